@@ -1,0 +1,107 @@
+"""One text in, its articles and headed passages out. No word is lost, and only table headers are repeated."""
+
+from dataclasses import dataclass, field, replace
+
+from knowledge.intake import headings
+from knowledge.intake.blocks import Block, blocks, paragraphs, render
+from knowledge.intake.headings import Heading
+from knowledge.intake.numbering import SUPPLEMENT, follows, titled_article
+
+SHORT = 4000  # Bytes. A text this short is one section unless it has several articles or headed passages.
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str
+    number: str  # An address as `numbering` defines it, or "".
+    trail: tuple[str, ...]
+    paragraphs: tuple[str, ...]
+    page: int | None
+
+
+@dataclass
+class _Passage:
+    heading: Heading
+    trail: tuple[str, ...]
+    page: int | None
+    body: list[Block] = field(default_factory=list)
+    encloses: bool = False
+
+
+def split(text: str, title: str) -> list[Part]:
+    """The sections of a document, in order. Each has at least one paragraph; a blank text has no sections."""
+    found = blocks(text)
+    if not found:
+        return []
+    if len(found) > 1 and found[0].text.strip("#* \u3000").split() == title.split():
+        del found[0]
+    long = len(text.encode()) > SHORT
+    passages = _passages(found, title, long)
+    headed = [passage.heading for passage in passages[1:] if passage.body or not passage.encloses]
+    articles = [heading.number for heading in headed if heading.kind in ("article", "clause")]
+    _, number = titled_article(title)
+    one_article = number and not (len(articles) > 1 and follows(articles[0].split(".")[0], "") and "." not in number)
+    if (one_article and (len(headed) < 2 or "." not in number or not long)) or not headed:
+        passages = [_Passage(Heading(title, number=number), (), found[0].page, found)]
+    elif len(headed) == 1 and not articles and not long:
+        passages = [_Passage(Heading(title), (), found[0].page, found)]
+    return [part for passage in passages for part in _parts(passage)]
+
+
+def _passages(found: list[Block], title: str, long: bool) -> list[_Passage]:
+    passages = [_Passage(Heading(title), (), found[0].page, encloses=True)]
+    stack: list[_Passage] = []
+    last_article = ""
+    for block, item in zip(found, headings.outline(found, long=long), strict=True):
+        if item is None:
+            continue
+        if isinstance(item, Block) or (stack and _is_subheading(item, stack[-1].heading)):
+            passages[-1].body.append(block)
+            continue
+        del stack[next((n for n, above in enumerate(stack) if _closes(item, above.heading)), len(stack)) :]
+        if item.kind == "article":
+            supplementary = any(above.heading.kind == "supplement" for above in stack)
+            if supplementary and not (last_article and follows(item.number, last_article)):
+                item, last_article = replace(item, number=f"{SUPPLEMENT}-{item.number}"), ""
+            else:
+                last_article = item.number
+        if stack:
+            stack[-1].encloses = True
+        trail = tuple(above.heading.label for above in stack)
+        passages.append(_Passage(item, trail, block.page, [Block(item.rest, block.page)] if item.rest else []))
+        stack.append(passages[-1])
+    return passages
+
+
+def _is_subheading(heading: Heading, above: Heading) -> bool:
+    """An article stays whole, whatever headings it has inside."""
+    return above.kind == "article" and heading.kind in ("plain", "clause") and heading.level > (above.level or 3)
+
+
+def _closes(heading: Heading, above: Heading) -> bool:
+    if above.kind == "article" or (heading.level and above.level and heading.level < above.level):
+        return True
+    if heading.level > above.level > 0:
+        return False
+    if heading.kind in ("supplement", "appendix") and above.rank:
+        return True
+    if heading.rank and above.rank:
+        return heading.rank <= above.rank
+    if heading.level and not above.level:
+        return heading.level == 1
+    return heading.level == above.level
+
+
+def _parts(passage: _Passage) -> list[Part]:
+    label, number = passage.heading.label, passage.heading.number
+    if not passage.body:
+        return [] if passage.encloses else [Part(label, number, passage.trail, (label,), passage.page)]
+    runs: list[list[str]] = [[]]
+    for paragraph in paragraphs(passage.body):
+        first, *continued = render(paragraph)
+        runs[-1].append(first)
+        runs.extend([piece] for piece in continued)
+    return [
+        Part(f"{label} ({n})" if n > 1 else label, number, passage.trail, tuple(run), passage.page)
+        for n, run in enumerate(runs, 1)
+    ]
