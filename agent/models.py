@@ -1,0 +1,123 @@
+from uuid import uuid4
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Status(models.TextChoices):
+    RUNNING = "running", _("running")
+    ANSWERED = "answered", _("answered")
+    NOT_FOUND = "not_found", _("not found")
+    FAILED = "failed", _("failed")
+
+
+class Origin(models.TextChoices):
+    PORTAL = "portal", _("portal")
+    COMMAND = "command", _("command")
+    API = "api", _("API")
+    MCP = "mcp", _("MCP")
+    EVALUATION = "evaluation", _("evaluation")
+
+
+class Walk(models.Model):
+    """One question. It repeats its first and last records in columns, for listing, and changes once: when it ends."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    username = models.CharField(_("asked by"), max_length=150)  # Outlives the account.
+    conversation = models.UUIDField(default=uuid4, db_index=True)
+    question = models.TextField(_("question"))
+    as_of = models.DateField(_("as of"), null=True, blank=True)
+    origin = models.CharField(_("origin"), max_length=20, choices=Origin.choices)
+    started = models.DateTimeField(_("asked at"), default=timezone.now, db_index=True)
+
+    status = models.CharField(_("outcome"), max_length=20, choices=Status.choices, default=Status.RUNNING)
+    ending = models.CharField(max_length=40, blank=True)  # An agent.endings.Ending.
+    navigator = models.CharField(_("navigator"), max_length=20, blank=True)
+    answer = models.TextField(_("answer"), blank=True)  # Markdown, where [1] is the first citation.
+    citations = models.JSONField(default=list, blank=True)
+    cited = ArrayField(models.TextField(), default=list, blank=True)  # The IDs of the cited documents and sections.
+    # What the answer may derive from, and so what a viewer must be able to read.
+    folders = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    documents = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    documents_read = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    model_calls = models.PositiveIntegerField(_("model calls"), default=0)
+    input_tokens = models.PositiveIntegerField(_("input tokens"), default=0)  # Cached ones included.
+    cached_tokens = models.PositiveIntegerField(_("tokens read from the cache"), default=0)
+    output_tokens = models.PositiveIntegerField(_("output tokens"), default=0)
+    cost = models.FloatField(_("cost in dollars"), default=0)
+    seconds = models.FloatField(_("seconds"), default=0)
+
+    class Meta:
+        verbose_name = _("walk")
+        verbose_name_plural = _("walks")
+        default_permissions = ()
+        permissions = (("review_walks", "Can review walks"),)
+        indexes = (
+            models.Index(fields=("user", "started"), name="walks_by_user"),
+            models.Index(fields=("status", "started"), name="walks_by_status"),
+            GinIndex(fields=("cited",), name="walks_by_citation"),
+        )
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Record(models.Model):
+    """One link of the audit log: a step of a walk, or something else that was done. Postgres refuses to change it."""
+
+    number = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(default=timezone.now)
+    kind = models.CharField(max_length=40)
+    actor = models.CharField(max_length=150, blank=True)
+    walk = models.ForeignKey(Walk, models.DO_NOTHING, null=True, blank=True, db_constraint=False, related_name="steps")
+    data = models.JSONField()
+    seal = models.CharField(max_length=64)
+
+    class Meta:
+        default_permissions = ()
+        ordering = ("number",)
+        indexes = (models.Index(fields=("kind", "number"), name="records_by_kind"),)
+
+    def __str__(self) -> str:
+        return f"{self.number} {self.kind}"
+
+
+class Review(models.Model):
+    """What people have said of a walk. Each change to it is also a record."""
+
+    walk = models.OneToOneField(Walk, models.CASCADE, primary_key=True, related_name="review")
+    helpful = models.BooleanField(_("helpful"), null=True, db_index=True)  # The asker's verdict.
+    comment = models.TextField(_("comment"), blank=True)
+    flagged = models.BooleanField(_("flagged"), default=False, db_index=True)
+    held = models.BooleanField(_("legal hold"), default=False)
+    notes = models.JSONField(default=list, blank=True)  # Each has `by`, `at` and `text`.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.walk_id)
+
+
+class SavedQuestion(models.Model):
+    """A test question, with the documents that a right answer cites: none, if it should be declined."""
+
+    question = models.TextField(_("question"))
+    asker = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name=_("asked as"))
+    gold = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("expected IDs"))
+    previous = models.ForeignKey(Walk, models.SET_NULL, null=True, blank=True, related_name="+")
+    latest = models.ForeignKey(Walk, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        verbose_name = _("saved question")
+        verbose_name_plural = _("saved questions")
+
+    def __str__(self) -> str:
+        return self.question

@@ -1,0 +1,53 @@
+"""The transaction that every write to knowledge runs in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.dispatch import Signal
+
+from knowledge.models import Clock
+
+changed = Signal()  # Sent with `user` and `entries` just before commit, for the audit log.
+
+
+@dataclass
+class Change:
+    stamp: int
+    entries: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+
+    def log(self, action: str, **details: Any) -> None:
+        self.entries.append((action, details))
+
+
+_enclosing: ContextVar[Change | None] = ContextVar("enclosing", default=None)
+
+
+@contextmanager
+def changing(user: User | None) -> Iterator[Change]:
+    """Run a write, alone and all or nothing. Check rights inside it, where nobody can be changing them."""
+    enclosing = _enclosing.get()
+    with transaction.atomic():
+        change = Change(enclosing.stamp if enclosing else _tick())
+        token = _enclosing.set(change)
+        try:
+            yield change
+        finally:
+            _enclosing.reset(token)
+        if enclosing:
+            enclosing.entries += change.entries
+        elif change.entries:
+            # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
+            connection.check_constraints()
+            changed.send(Change, user=user, entries=change.entries)
+
+
+def _tick() -> int:
+    clock, _ = Clock.objects.select_for_update().get_or_create(pk=1)
+    clock.stamp += 1
+    clock.save(update_fields=["stamp"])
+    return clock.stamp

@@ -1,0 +1,72 @@
+"""What managers do to folders and their grants."""
+
+from django.contrib.auth.models import Group, User
+from django.forms import model_to_dict
+from django.utils.translation import gettext as _
+
+from knowledge.access import require
+from knowledge.actions.changes import changing
+from knowledge.errors import Refused
+from knowledge.models import Folder, Grant, Level
+from knowledge.tree import planting
+
+MAX_DEPTH = 20
+
+
+def save_folder(user: User | None, folder: Folder) -> Folder:
+    """Create, rename, move, restrict or configure a folder."""
+    with changing(user) as change:
+        before = Folder.objects.filter(pk=folder.pk).first()
+        if before is None:
+            # An open subfolder changes nobody's access, so an editor may add one, as by uploading an archive.
+            require(user, Level.MANAGE if folder.restricted else Level.EDIT, folder.parent_id)
+        else:
+            require(user, Level.MANAGE, folder.pk)
+            if before.parent_id != folder.parent_id:
+                require(user, Level.MANAGE, before.parent_id, folder.parent_id)
+            if before.restricted != folder.restricted and folder.parent_id:
+                require(user, Level.MANAGE, folder.parent_id)
+        _check_place(folder)
+        folder.save()
+        change.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
+        planting.refit(folder, before)
+    return folder
+
+
+def delete_folder(user: User | None, folder: Folder) -> None:
+    with changing(user) as change:
+        require(user, Level.MANAGE, folder.pk)
+        if folder.documents.exists() or folder.subfolders.exists():
+            raise Refused(_("Only an empty folder can be deleted: move what “%s” holds first.") % folder.name)
+        change.log("folder.deleted", folder=folder.pk, name=folder.name)
+        planting.uproot(folder)
+        folder.delete()
+
+
+def set_grant(user: User | None, folder: Folder, group: Group, level: Level | None) -> None:
+    """Give a group a level in a folder, or with None take its grant away."""
+    with changing(user) as change:
+        require(user, Level.MANAGE, folder.pk)
+        grant = Grant.objects.filter(folder=folder, group=group)
+        if grant.values_list("level", flat=True).first() == level:
+            return
+        if level is None:
+            grant.delete()
+        else:
+            Grant.objects.update_or_create(folder=folder, group=group, defaults={"level": level})
+        change.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
+
+
+def _check_place(folder: Folder) -> None:
+    if not folder.name.strip() or len(folder.name) > 255 or "\0" in folder.name:
+        raise Refused(_("A folder needs a name of up to 255 characters."))
+    if Folder.objects.filter(parent=folder.parent_id, name=folder.name).exclude(pk=folder.pk).exists():
+        raise Refused(_("The folder name “%s” is not available here: choose another.") % folder.name)
+    above = folder.parent_id
+    for _depth in range(MAX_DEPTH):
+        if above is None:
+            return
+        if above == folder.pk:
+            raise Refused(_("A folder cannot be moved into itself."))
+        above = Folder.objects.values_list("parent", flat=True).get(pk=above)
+    raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)

@@ -1,0 +1,14 @@
+"""The errors that people are shown."""
+
+from django.utils.translation import gettext as _
+
+
+class Refused(Exception):
+    """A request that cannot be met. Its message is one sentence that names the cause."""
+
+
+class NotFound(Refused):
+    """Missing or forbidden: the two look the same."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or _("That does not exist, or you do not have access to it."))

@@ -1,0 +1,98 @@
+from datetime import date
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from knowledge.models.folders import Folder
+
+
+class Document(models.Model):
+    """Documents are withdrawn, never deleted: old answers cite them."""
+
+    key = models.CharField(_("document ID"), max_length=200, unique=True)
+    folder = models.ForeignKey(Folder, models.PROTECT, related_name="documents", verbose_name=_("folder"))
+    # For editors alone, since it may be that of a future revision. Readers are shown the revision's.
+    title = models.TextField(_("title"))
+    origin = models.TextField(blank=True)  # The name by which an import finds this document again.
+    withdrawn = models.BooleanField(_("withdrawn"), default=False)
+    due = models.DateField(_("next revision takes effect"), null=True, blank=True, db_index=True)
+    stamp = models.BigIntegerField(default=0, db_index=True)  # The Clock's, at the last change.
+
+    class Meta:
+        verbose_name = _("document")
+        verbose_name_plural = _("documents")
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Source(models.Model):
+    """A file as it was imported."""
+
+    name = models.TextField()
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Revision(models.Model):
+    """One wording, in force from `effective` up to but not including `until`. Only `until` and `cancelled` change."""
+
+    document = models.ForeignKey(Document, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField(_("revision"))
+    title = models.TextField(_("title"))
+    text = models.TextField(_("text"))
+    digest = models.CharField(max_length=64)
+    source = models.ForeignKey(Source, models.PROTECT, null=True, blank=True, related_name="revisions")
+    author = models.CharField(_("author"), max_length=150, blank=True)
+    created = models.DateTimeField(_("saved"), auto_now_add=True)
+    effective = models.DateField(_("effective date"))
+    until = models.DateField(default=date.max)
+    cancelled = models.BooleanField(_("cancelled"), default=False)
+
+    class Meta:
+        verbose_name = _("revision")
+        verbose_name_plural = _("revisions")
+        constraints = (models.UniqueConstraint(fields=("document", "number"), name="revision_number"),)
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.number})"
+
+    def in_force(self, day: date) -> bool:
+        return self.effective <= day < self.until
+
+
+class Section(models.Model):
+    """The unit that is read and cited. Each revision has its own rows; `key` is what they share."""
+
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="sections")
+    key = models.TextField(_("section ID"), db_index=True)
+    position = models.PositiveIntegerField()
+    label = models.TextField()
+    number = models.TextField(blank=True)  # The normalised address that references use.
+    trail = models.JSONField(default=list)  # The headings around it, outermost first.
+    paragraphs = models.JSONField()  # Markdown, one string for each citable paragraph.
+    page = models.PositiveIntegerField(null=True, blank=True)
+    terms = models.BinaryField()  # For the keyword index.
+    words = models.TextField(blank=True)  # Everyday words from its card, which the index also reads.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def handle(self) -> str:
+        """The short opaque key by which a model names this section, in fewer tokens than its ID."""
+        return f"s{self.pk}"
+
+    @property
+    def heading(self) -> str:
+        """The document's title and this section's label, without saying the same thing twice."""
+        title = self.revision.title
+        return title if self.label in title else f"{title} {self.label}"

@@ -1,0 +1,57 @@
+from django.contrib.auth.models import Group
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Level(models.IntegerChoices):
+    """Each level includes those below it."""
+
+    READ = 1, _("read")
+    EDIT = 2, _("edit")
+    MANAGE = 3, _("manage")
+
+
+class Folder(models.Model):
+    name = models.CharField(_("name"), max_length=255)
+    parent = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="subfolders", verbose_name=_("parent folder")
+    )
+    restricted = models.BooleanField(
+        _("restricted"), default=False, help_text=_("Only this folder's own grants apply, not those of its parent.")
+    )
+    contact = models.CharField(
+        _("contact"), max_length=255, blank=True, help_text=_("Whom employees should ask when no answer is found.")
+    )
+    search_only = models.BooleanField(
+        _("search only"), default=False, help_text=_("For minutes or chat logs: searchable, but no guides are written.")
+    )
+    max_children = models.PositiveSmallIntegerField(
+        _("most children of a node"), null=True, blank=True, validators=[MinValueValidator(3)]
+    )
+    max_top = models.PositiveSmallIntegerField(
+        _("most top topics"), null=True, blank=True, validators=[MinValueValidator(2)]
+    )
+    compact = models.BooleanField(_("fold leaf listings into their parent"), default=False)
+
+    class Meta:
+        verbose_name = _("folder")
+        verbose_name_plural = _("folders")
+        constraints = (models.UniqueConstraint(fields=("parent", "name"), name="folder_name", nulls_distinct=False),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Grant(models.Model):
+    folder = models.ForeignKey(Folder, models.CASCADE, related_name="grants", verbose_name=_("folder"))
+    group = models.ForeignKey(Group, models.CASCADE, related_name="grants", verbose_name=_("group"))
+    level = models.PositiveSmallIntegerField(_("level"), choices=Level.choices, default=Level.READ)
+
+    class Meta:
+        verbose_name = _("grant")
+        verbose_name_plural = _("grants")
+        constraints = (models.UniqueConstraint(fields=("folder", "group"), name="one_grant_a_group"),)
+
+    def __str__(self) -> str:
+        return f"{self.group}: {self.get_level_display()}"
