@@ -1,0 +1,179 @@
+"""HTML pages, as a browser shows their main content."""
+
+import re
+from collections.abc import Iterator
+
+import lxml.html
+from django.utils.translation import gettext as _
+from lxml.html import HtmlElement
+
+from knowledge.errors import Refused
+from knowledge.intake.drafts import Draft
+from knowledge.intake.formats import tables
+from knowledge.intake.formats.decoding import decode
+from knowledge.intake.formats.numerals import numeral
+from knowledge.intake.formats.outline import join_lines, own_title, without_contents
+
+SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+BLOCKS = {
+    *HEADINGS,
+    *"address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure".split(),
+    *"footer form header hr legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split(),
+}
+LIST_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+BREAK = "\u2028"  # Stands for <br> while the source's own line ends are folded away.
+
+
+def read(name: str, data: bytes) -> list[Draft]:
+    page = _parse(decode(data))
+    title = page.findtext(".//title") or ""
+    text, warnings = _convert(page)
+    return [Draft(own_title(text) or title.strip(), text, warnings=tuple(warnings))]
+
+
+def convert_fragment(source: str) -> tuple[str, list[str]]:
+    return _convert(_parse(source))
+
+
+def comments_warning(comments: list[str]) -> list[str]:
+    if not comments:
+        return []
+    return [
+        _("Comments were left out (%(count)d). The first begins “%(start)s”.")
+        % {"count": len(comments), "start": " ".join(comments[0].split())[:30]}
+    ]
+
+
+def _parse(source: str) -> HtmlElement:
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    # The parser would drop whatever follows these closing tags; browsers show it.
+    source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.IGNORECASE)
+    page = lxml.html.document_fromstring(source.encode() + b"<p>", parser)
+    if any(error.level_name == "FATAL" for error in parser.error_log):
+        raise Refused(_("The page's tags are nested too deeply to read. Save it again from a browser or editor."))
+    return page
+
+
+def _convert(page: HtmlElement) -> tuple[str, list[str]]:
+    comments = [comment.text or "" for comment in page.xpath("//body//comment()")]
+    warnings = comments_warning([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
+    for element in list(page.iter()):
+        if not isinstance(element.tag, str) or element.tag in SILENT:
+            element.drop_tree()
+        elif reason := _reason_to_omit(element):
+            if element.text_content().strip() or element.tag in ("img", "iframe"):
+                warnings.append(reason)
+            if element.tag in ("td", "th", "body", "html"):  # An emptied cell keeps the columns in place.
+                element.clear(keep_tail=True)
+            else:
+                element.drop_tree()
+    blocks, dropped = without_contents(list(_blocks(page)))
+    return "\n\n".join(blocks), list(dict.fromkeys(warnings + dropped))
+
+
+def _reason_to_omit(element: HtmlElement) -> str:
+    style = element.get("style", "")
+    # A closed tab or accordion is hidden only until someone clicks it.
+    is_panel = element.get("role") in ("tabpanel", "region") or element.get("hidden") == "until-found"
+    if (element.get("hidden") is not None or HIDDEN.search(style)) and not is_panel:
+        return _("Hidden text was left out.")
+    if element.tag in ("del", "s", "strike") or "line-through" in style:
+        return _("Struck-out text was left out.")
+    if element.tag == "nav" or element.get("role") == "navigation":
+        return _("Navigation menus were left out.")
+    if element.tag == "iframe" or (element.tag == "img" and element.get("alt") is None):
+        return _("Pictures and embedded objects were not read.")
+    return ""
+
+
+def _blocks(element: HtmlElement) -> Iterator[str]:
+    if element.tag == "table":
+        yield from _table(element)
+    elif element.tag in ("ul", "ol"):
+        yield from filter(None, ["\n".join(_items(element))])
+    elif element.tag == "pre":
+        yield from filter(None, [element.text_content().strip("\n")])
+    elif element.tag in HEADINGS:
+        if text := " ".join(_flow(element)).replace("\n", " "):
+            yield f"{'#' * HEADINGS[str(element.tag)]} {text}"
+    else:
+        yield from _flow(element)
+
+
+def _flow(element: HtmlElement) -> Iterator[str]:
+    run: list[str] = []
+    for piece in [*_pieces(element), None]:
+        if isinstance(piece, str):
+            run.append(piece)
+            continue
+        lines = [join_lines(re.sub("[ \t]+", " ", line).split("\n")) for line in "".join(run).split(BREAK)]
+        yield from filter(None, (paragraph.strip() for paragraph in "\n".join(lines).split("\n\n")))
+        run = []
+        if piece is not None:
+            yield from _blocks(piece)
+
+
+def _pieces(element: HtmlElement) -> Iterator[str | HtmlElement]:
+    """The element's inline text, and the blocks that interrupt it."""
+    yield element.text or ""
+    for child in element:
+        address = child.get("href", "")
+        if child.tag in BLOCKS:
+            yield child
+        elif child.tag == "br":
+            yield BREAK
+        elif child.tag == "img":
+            yield child.get("alt", "")
+        elif child.tag == "a" and re.match("https?://", address) and not len(child) and child.text_content().strip():
+            yield f"[{child.text_content().strip()}]({address})"
+        else:
+            yield "^" if child.tag == "sup" and child.text_content().isdigit() else ""
+            yield from _pieces(child)
+        yield child.tail or ""
+
+
+def _items(listing: HtmlElement) -> Iterator[str]:
+    number = _integer(listing, "start", 1) - 1
+    yield from filter(None, [(listing.text or "").strip()])
+    for item in listing:
+        lines = "\n".join(_blocks(item)).split("\n")
+        marker = "  "
+        if item.tag == "li":
+            number = _integer(item, "value", number + 1)
+            style = LIST_FORMATS.get(listing.get("type", ""), "decimal")
+            marker = f"{numeral(number, style)}. " if listing.tag == "ol" else "- "
+        if any(lines):
+            yield lines[0] if lines[0].startswith(("#", "|")) else marker + lines[0]
+            yield from (line if line.startswith(("#", "|")) else " " * len(marker) + line for line in lines[1:])
+        yield from filter(None, [(item.tail or "").strip()])
+
+
+def _table(table: HtmlElement) -> Iterator[str]:
+    rows = [row.xpath("td|th") for row in table.xpath("tr|thead/tr|tbody/tr|form/tr") + table.xpath("tfoot/tr")]
+    inside = sum(len("".join(cell.text_content().split())) for row in rows for cell in row)
+    captions = table.findall("caption")
+    inside += sum(len("".join(caption.text_content().split())) for caption in captions)
+    is_layout = table.get("role") == "presentation" or max(map(len, rows), default=0) < 2
+    if is_layout or table.xpath(".//td//*[self::h1 or self::h2 or self::h3]"):
+        yield from _flow(table)
+        return
+    for caption in captions:
+        yield from _flow(caption)
+    grid = tables.fill([_cell(cell, len(rows)) for cell in row] for row in rows)
+    yield from filter(None, [tables.pipe_table(grid, len(table.xpath("thead/tr")) or tables.header_depth(grid))])
+    if inside < len("".join(table.text_content().split())):  # Text that strays outside the cells still shows.
+        for element in [*captions, *(cell for row in rows for cell in row)]:
+            element.drop_tree()
+        yield from _flow(table)
+
+
+def _cell(cell: HtmlElement, height: int) -> tables.Cell:
+    text = " ".join(re.sub(r"\n(?:\| --- )+\|", "", block).replace("|\n|", "/") for block in _flow(cell))
+    return tables.Cell(text, _integer(cell, "rowspan", 1) or height, min(_integer(cell, "colspan", 1) or 1, 1000))
+
+
+def _integer(element: HtmlElement, attribute: str, default: int) -> int:
+    value = element.get(attribute, "").strip()
+    return int(value) if value.isdecimal() else default

@@ -1,0 +1,67 @@
+"""Grids of cells as Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from knowledge.intake.formats.limits import check_cells
+
+Grid = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    rows: int = 1
+    columns: int = 1
+
+
+def fill(rows: Iterable[Iterable[Cell]]) -> list[list[str]]:
+    """A grid in which a merged cell's text stands in every place that it covers, so that each row reads alone."""
+    listed = list(rows)
+    grid: list[dict[int, str]] = [{} for _ in listed]
+    count = 0
+    for top, row in enumerate(listed):
+        left = 0
+        for cell in row:
+            while left in grid[top]:
+                left += 1
+            covered = grid[top : top + cell.rows]
+            check_cells(count := count + len(covered) * cell.columns)
+            for places in covered:
+                places.update(dict.fromkeys(range(left, left + cell.columns), cell.text))
+    return [[places.get(left, "") for left in range(max(places, default=-1) + 1)] for places in grid]
+
+
+def pipe_table(grid: Grid, header_rows: int = 1) -> str:
+    """The grid without its empty rows and columns. Several header rows become one, which a long table can repeat."""
+    rows = [cells for row in grid if any(cells := [_one_line(cell) for cell in row])]
+    columns = sorted({at for row in rows for at, cell in enumerate(row) if cell})
+    if not columns:
+        return ""
+    check_cells(len(rows) * len(columns))
+    rows = [[row[at] if at < len(row) else "" for at in columns] for row in rows]
+    header = [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip(*rows[:header_rows], strict=True)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(columns), *rows[header_rows:]])
+
+
+def header_depth(grid: Grid) -> int:
+    """2 where the first row groups the second: one cell is merged across, and the corner is merged down."""
+    if len(grid) < 3 or not grid[0] or not grid[1] or grid[0][0] != grid[1][0]:
+        return 1
+    top, below = grid[0], grid[1]
+    pairs = range(1, min(len(top), len(below)))
+    return 2 if any(top[at] and top[at] == top[at - 1] and below[at] != below[at - 1] for at in pairs) else 1
+
+
+def table(grid: Grid) -> str:
+    return pipe_table(grid, header_depth(grid))
+
+
+def flatten(grid: Grid) -> str:
+    """A table inside another's cell, on one line."""
+    return " / ".join(", ".join(cell for cell in row if cell) for row in grid if any(row))
+
+
+def _one_line(cell: str) -> str:
+    return re.sub(r"[ \t\r\n\v\f\x85\u2028\u2029]+", " ", cell.strip()).replace("|", r"\|")
