@@ -1,0 +1,1 @@
+"""Private Postgres and Valkey servers, for use when the operator names none."""

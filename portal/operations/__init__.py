@@ -1,0 +1,1 @@
+"""Running Tadoru: start-up checks, health, metrics, logs and backups."""

@@ -1,0 +1,44 @@
+"""Getting the database ready for a command."""
+
+import sys
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
+
+from knowledge.errors import Refused
+
+MIGRATION_LOCK = 0x7461646F7275  # "tadoru"
+
+
+def connect() -> psycopg.Connection[Any]:
+    """A connection outside the pool, which would keep retrying and then hide the cause."""
+    try:
+        return psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    except psycopg.Error as error:
+        cause = str(error).partition("\n")[0].removeprefix("connection failed: ")
+        raise Refused(f"Cannot reach PostgreSQL ({cause}): check DATABASE_URL and the server.") from error
+
+
+def disconnect() -> None:
+    connections.close_all()
+    connection.close_pool()  # type: ignore[attr-defined]
+
+
+def is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def prepare() -> None:
+    """Migrate a private or an empty database. The operator chooses when to upgrade their own."""
+    with connect() as guard:
+        guard.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        if is_behind():
+            if settings.PRODUCTION and connection.introspection.table_names():
+                raise Refused("The database is not set up for this version of Tadoru: run `tadoru migrate`.")
+            print("Setting up the database...", file=sys.stderr)
+            call_command("migrate", verbosity=0, interactive=False)

@@ -1,0 +1,198 @@
+"""Every setting. docs/settings.md describes those that come from the environment."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from knowledge.errors import Refused
+from portal.embedded.home import default_home, generated_secret
+from portal.embedded.servers import Postgres, Valkey
+
+django_stubs_ext.monkeypatch()  # Lets ModelAdmin[Folder] and the like be written at run time.
+
+BASE_DIR = Path(__file__).resolve().parent
+env = environ.Env()
+env.ENVIRON = {name: value for name, value in os.environ.items() if value}  # Empty means unset, as in Compose.
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"TADORU_{name}") or default
+
+
+def number(name: str, default: float, kind: type = int) -> Any:
+    value = text(name, str(default))
+    try:
+        if (parsed := kind(value)) >= 0:
+            return parsed
+    except ValueError:
+        pass
+    raise Refused(f"TADORU_{name} must be a {'whole ' * (kind is int)}number, zero or more, not {value!r}.")
+
+
+# Where it runs
+
+HOME = Path(text("HOME") or default_home()).expanduser().resolve()
+PRODUCTION = "DATABASE_URL" in env
+DEMO = not PRODUCTION and env.bool("TADORU_DEMO", False)
+URL = text("URL").rstrip("/")
+DATABASE_URL: str = env.str("DATABASE_URL", "") or Postgres(HOME).url
+REDIS_URL: str = env.str("REDIS_URL", "") or Valkey(HOME).url
+SECRET_KEY = text("SECRET_KEY") or generated_secret(HOME, "secret_key")
+METRICS_TOKEN = text("METRICS_TOKEN")
+
+# The model
+
+PROVIDER = text("PROVIDER", "anthropic").lower()
+ANTHROPIC_API_KEY = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+ANTHROPIC_BASE_URL = os.environ.get("ANTHROPIC_BASE_URL", "").strip()
+VERTEX_ACCESS_TOKEN = text("VERTEX_ACCESS_TOKEN")
+ANSWER_MODEL = text("ANSWER_MODEL", "claude-sonnet-5-6")
+FIRST_MODEL = text("FIRST_MODEL")
+COMPILE_MODEL = text("COMPILE_MODEL", "claude-haiku-5-5")
+MODEL_TIMEOUT: float = number("MODEL_TIMEOUT", 60, float)
+MODEL_RETRIES: int = number("MODEL_RETRIES", 2)
+if PROVIDER not in {"anthropic", "bedrock", "vertex"}:
+    raise Refused(f"TADORU_PROVIDER must be anthropic, bedrock or vertex, not {PROVIDER!r}.")
+
+# Limits
+
+WALK_TURNS: int = number("WALK_TURNS", 6)
+WALK_TOKENS: int = number("WALK_TOKENS", 100_000)
+WALK_SECONDS: float = number("WALK_SECONDS", 120, float)
+QUESTION_CHARS: int = number("QUESTION_CHARS", 2000)
+QUESTIONS_PER_MINUTE: int = number("QUESTIONS_PER_MINUTE", 20)
+DAILY_SPEND: float = number("DAILY_SPEND", 5, float)
+COMPILE_DELAY: float = number("COMPILE_DELAY", 5, float)
+COMPILE_CONCURRENCY: int = number("COMPILE_CONCURRENCY", 4)
+
+# The audit log
+
+AUDIT_KEY = text("AUDIT_KEY") or generated_secret(HOME, "audit_key")
+AUDIT_CHECKPOINT = Path(text("AUDIT_CHECKPOINT") or HOME / "audit-checkpoint")
+RETENTION_DAYS: int = number("RETENTION_DAYS", 0)
+
+# Django
+
+INSTALLED_APPS = [
+    "portal",  # First, so that its templates override the admin's.
+    "agent",
+    "knowledge",
+    "ninja",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "portal.security.ContentSecurityPolicy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "portal.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")  # Static files do.
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("ja", "日本語")]
+LOCALE_PATHS = [BASE_DIR / "locale"]
+TIME_ZONE = text("TIME_ZONE", "Asia/Tokyo")
+
+# Postgres and Redis
+
+DATABASES = {"default": env.db_url_config(DATABASE_URL)}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"]["OPTIONS"] = {
+    "connect_timeout": 5,
+    "pool": {"min_size": 1, "max_size": number("DATABASE_CONNECTIONS", 20), "timeout": 15},
+    **DATABASES["default"].get("OPTIONS", {}),
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": [REDIS_URL],
+        "KEY_PREFIX": "tadoru",
+        "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
+    }
+}
+
+# Celery. The broker only wakes workers, so a lost message costs no more than the wait for the next sweep.
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+SWEEP_SECONDS: float = number("SWEEP_SECONDS", 30, float)
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS}}
+    for task in ("knowledge.tasks.sweep", "agent.tasks.sweep")
+}
+
+# Signing in and transport security
+
+OIDC_ISSUER = text("OIDC_ISSUER")
+OIDC_CLIENT_ID = text("OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = text("OIDC_CLIENT_SECRET")
+OIDC_DOMAINS = text("OIDC_DOMAINS").replace(",", " ").split()
+OIDC_GROUPS_CLAIM = text("OIDC_GROUPS_CLAIM", "groups")
+OIDC_SCOPES = text("OIDC_SCOPES", "openid email profile")
+try:
+    OIDC_GROUPS: dict[str, str] = dict(env.json("TADORU_OIDC_GROUPS", {}))
+except (TypeError, ValueError):
+    raise Refused('TADORU_OIDC_GROUPS must be a JSON object, such as {"hr-team": "HR"}.') from None
+SESSION_COOKIE_AGE = 12 * 3600  # Group claims are refreshed at each sign-in.
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "login"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(URL).hostname])]
+CSRF_TRUSTED_ORIGINS = [URL] if URL else []
+if URL.startswith("https://") or (PRODUCTION and not URL):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": text("LOG_LEVEL", "WARNING").upper()},
+}
