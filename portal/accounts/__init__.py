@@ -1,0 +1,1 @@
+"""Signing in, by password or OpenID Connect, and personal tokens."""
