@@ -1,0 +1,1 @@
+"""What employees see: asking, conversations and the regulations."""

@@ -1,0 +1,1 @@
+"""What compliance reviewers see: walks, statistics and the audit log."""
