@@ -1,48 +1,64 @@
 """The `tadoru` command: Django's commands, with the servers up and the database migrated."""
 
 import os
-import signal
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import django
 from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands
+from django.db import OperationalError
 
 from knowledge.errors import Refused
-from portal.embedded.servers import Postgres, Server, Valkey, running
+from portal.embedded.home import private_directory
+from portal.embedded.servers import Postgres, Valkey, running
+from portal.operations.production import require_production_settings
+from portal.operations.signals import exit_on_signals, ignore_signals
 
+SERVICES = {"scheduler", "serve", "worker"}
 WITHOUT_SERVERS = {"check", "compilemessages", "diffsettings", "findstatic", "makemessages"}
-WITHOUT_MIGRATING = {"backup", "dbshell", "doctor", "makemigrations", "migrate", "restore", "showmigrations"}
+WITHOUT_MIGRATING = {"backup", "dbshell", "makemigrations", "migrate", "restore", "showmigrations"}
 
 
 def main() -> None:
+    command = sys.argv[1] if sys.argv[1:] else "help"
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: sys.exit(128 + number))  # Unwind, so that the servers are stopped.
+    if command in SERVICES:
+        os.environ.setdefault("TADORU_LOG_LEVEL", "INFO")
+        os.environ.setdefault("TADORU_LOG_FORMAT", "json")
+    exit_on_signals()
     try:
-        run(sys.argv)
+        django.setup()
+        needs_servers = command in get_commands().keys() - WITHOUT_SERVERS and not {"-h", "--help"} & set(sys.argv)
+        with ready_for(command) if needs_servers else nullcontext():
+            execute_from_command_line(["tadoru", *sys.argv[1:]])
     except Refused as refusal:
         sys.exit(str(refusal))
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
+    except OperationalError as error:
+        sys.exit(f"PostgreSQL stopped the command ({str(error).splitlines()[0]}): check the server and try again.")
 
 
-def run(argv: list[str]) -> None:
-    django.setup()
-    from portal.operations import database
+@contextmanager
+def ready_for(command: str) -> Iterator[None]:
+    from portal.operations import broker, database
 
-    command = argv[1] if argv[1:] else "help"
-    with ExitStack() as stack:
-        if command in get_commands().keys() - WITHOUT_SERVERS and not {"-h", "--help"} & set(argv):
-            stack.enter_context(running(settings.HOME, private_servers()))
-            stack.callback(database.disconnect)
-            if command not in WITHOUT_MIGRATING:
-                database.prepare()
-        execute_from_command_line(argv)
-
-
-def private_servers() -> list[Server]:
-    """Those that the operator has not replaced with their own."""
+    if command == "demo" and settings.PRODUCTION:
+        raise Refused("The demo never adds its users and sample to your own database: unset DATABASE_URL to run it.")
+    if command in SERVICES:
+        require_production_settings()
+    private_directory(settings.AUDIT_CHECKPOINT.parent)
     kinds = {"DATABASE_URL": Postgres, "REDIS_URL": Valkey}
-    return [kind(settings.HOME) for variable, kind in kinds.items() if not os.environ.get(variable)]
+    private = [kind(settings.HOME) for variable, kind in kinds.items() if not os.environ.get(variable)]
+    with running(settings.HOME, private) if private else nullcontext():
+        try:
+            if command in WITHOUT_MIGRATING:
+                database.connect().close()
+            elif command != "doctor":  # It reports every fault, not only the first.
+                database.prepare()
+                if os.environ.get("REDIS_URL"):
+                    broker.warn_if_down()
+            yield
+        finally:
+            ignore_signals()
+            database.disconnect()

@@ -1,10 +1,13 @@
 """Every setting. docs/settings.md describes those that come from the environment."""
 
+import logging
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
@@ -38,12 +41,18 @@ def number(name: str, default: float, kind: type = int) -> Any:
 
 HOME = Path(text("HOME") or default_home()).expanduser().resolve()
 PRODUCTION = "DATABASE_URL" in env
-DEMO = not PRODUCTION and env.bool("TADORU_DEMO", False)
+DEMO = False  # The demo command turns it on.
 URL = text("URL").rstrip("/")
 DATABASE_URL: str = env.str("DATABASE_URL", "") or Postgres(HOME).url
 REDIS_URL: str = env.str("REDIS_URL", "") or Valkey(HOME).url
 SECRET_KEY = text("SECRET_KEY") or generated_secret(HOME, "secret_key")
 METRICS_TOKEN = text("METRICS_TOKEN")
+if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
+    raise Refused("DATABASE_URL must look like postgresql://user:password@host:5432/database.")
+if not REDIS_URL.startswith(("redis://", "rediss://", "unix://")):
+    raise Refused("REDIS_URL must look like redis://:password@host:6379/0.")
+if URL and not re.fullmatch(r"https?://[^/\s]+", URL):
+    raise Refused("TADORU_URL must look like https://tadoru.example.com, with no path.")
 
 # The model
 
@@ -83,7 +92,7 @@ INSTALLED_APPS = [
     "agent",
     "knowledge",
     "ninja",
-    "django.contrib.admin",
+    "portal.admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -92,6 +101,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "portal.operations.monitoring.Monitoring",
     "django.middleware.security.SecurityMiddleware",
     "portal.security.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -126,11 +136,14 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("ja", "日本語")]
 LOCALE_PATHS = [BASE_DIR / "locale"]
 TIME_ZONE = text("TIME_ZONE", "Asia/Tokyo")
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise Refused(f"TADORU_TIME_ZONE must be a name such as Asia/Tokyo, not {TIME_ZONE!r}.") from None
 
 # Postgres and Redis
 
-DATABASES = {"default": env.db_url_config(DATABASE_URL)}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": env.db_url_config(DATABASE_URL, engine="portal.operations.postgres")}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
     "pool": {"min_size": 1, "max_size": number("DATABASE_CONNECTIONS", 20), "timeout": 15},
@@ -155,7 +168,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # Keeps no file.
 SWEEP_SECONDS: float = number("SWEEP_SECONDS", 30, float)
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS}}
@@ -174,6 +187,7 @@ try:
     OIDC_GROUPS: dict[str, str] = dict(env.json("TADORU_OIDC_GROUPS", {}))
 except (TypeError, ValueError):
     raise Refused('TADORU_OIDC_GROUPS must be a JSON object, such as {"hr-team": "HR"}.') from None
+AUTHENTICATION_BACKENDS = ["portal.accounts.throttle.ThrottledBackend"]
 SESSION_COOKIE_AGE = 12 * 3600  # Group claims are refreshed at each sign-in.
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
@@ -190,9 +204,21 @@ if URL.startswith("https://") or (PRODUCTION and not URL):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+# Logs
+
+LOG_LEVEL = text("LOG_LEVEL", "WARNING").upper()
+if LOG_LEVEL not in logging.getLevelNamesMapping():
+    raise Refused(f"TADORU_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR, not {LOG_LEVEL!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
-    "root": {"handlers": ["stderr"], "level": text("LOG_LEVEL", "WARNING").upper()},
+    "formatters": {"text": {}, "json": {"class": "portal.operations.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json" if text("LOG_FORMAT") == "json" else "text"}},
+    # Libraries stay at WARNING whatever the level: below it, some log the requests that they carry.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": LOG_LEVEL} for name in ("agent", "celery", "knowledge", "portal")},
+        "django.request": {"level": "ERROR"},
+        "pdfminer": {"level": "ERROR"},
+    },
 }

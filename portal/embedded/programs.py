@@ -10,10 +10,11 @@ import platformdirs
 from knowledge.errors import Refused
 from portal.embedded.home import AS_ROOT, locked
 
-PACKAGES = ["postgresql 17.*", "valkey-server >=8"]
+MAJOR_VERSION = 17
+PACKAGES = [f"postgresql {MAJOR_VERSION}.*", "valkey-server >=8"]
 # Root runs Postgres as another user, who could not reach programs in root's home.
 CACHE = Path("/var/cache/tadoru") if AS_ROOT else platformdirs.user_cache_path("tadoru")
-PREFIX = CACHE / "postgres-17"
+PREFIX = CACHE / f"postgres-{MAJOR_VERSION}"
 
 
 def program(name: str) -> str:

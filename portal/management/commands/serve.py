@@ -1,0 +1,22 @@
+import logging
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from portal.operations import database, web
+
+logger = logging.getLogger(__name__)
+
+
+class Command(BaseCommand):
+    help = "Run one web process. For more, run it again on another port or machine."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        database.disconnect()
+        with web.listen(host, port) as listener:
+            logger.info("Listening on %s:%d", host, listener.getsockname()[1])
+            web.serve(listener, grace=25)

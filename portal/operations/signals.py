@@ -1,0 +1,19 @@
+"""Leaving in good order when asked to stop."""
+
+import signal
+import sys
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def exit_on_signals() -> None:
+    """Unwind the stack, so that whatever was started is stopped."""
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+
+
+def ignore_signals() -> None:
+    """A second Ctrl-C must not cut the clean-up short."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
