@@ -1,17 +1,120 @@
-"""A section's search terms, packed for storage."""
+"""The keyword index: what is stored with each section, and the arrays that a process searches.
+
+An index never changes. Adding to it gives a new one that shares nearly all its arrays, so threads need no lock.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
-from knowledge.search.words import content_words
+from knowledge.search.words import STOP, words
 
-ENTRY = np.dtype([("term", "<u4"), ("count", "<f4")])
+# How much one occurrence counts, in quarters. The lead is the start of the text, which tends to name its subject.
+UNIT = 4
+TITLE, TRAIL, LABEL, LEAD, BODY, CARD = 4, 2, 8, 8, 4, 4
+LEAD_WORDS = 30
+
+# A posting is one number, so that sorting is fast: 32 bits of term, 24 of row, 8 of count.
+TERM_SHIFT, ROW_SHIFT, MOST_COUNT, ROW_MASK = 32, 8, 0xFF, 0xFFFFFF
+ROW = np.dtype([(name, "i8") for name in ("section", "document", "folder", "effective", "until", "length")])
+
+Postings = NDArray[np.uint64]
+Terms = NDArray[np.uint32]
 
 
-def encode(title: str, trail: Sequence[str], label: str, paragraphs: Sequence[str]) -> bytes:
-    """What `Section.terms` holds."""
-    counts = Counter(crc32(word.encode()) for word in content_words("\n".join([title, *trail, label, *paragraphs])))
-    return np.array(list(counts.items()), ENTRY).tobytes()
+def term(text: str) -> int:
+    """The number that stands for a word. The end of a sentence is 0."""
+    return crc32(text.encode(errors="replace"))
+
+
+def encode(title: str, trail: Sequence[str], label: str, paragraphs: Sequence[str], card: str = "") -> bytes:
+    """What `Section.terms` holds: the number of words, the words in order, then each term and its count.
+
+    `card` is `Section.words`.
+    """
+    heading = [*words(title), STOP], [*words("" if label in title else label), STOP]
+    body = list(words("\n".join(paragraphs)))
+    fields = (
+        (heading[0], TITLE),
+        (heading[1], LABEL),
+        (body[:LEAD_WORDS], LEAD),
+        (body[LEAD_WORDS:], BODY),
+        (words("\n".join(trail)), TRAIL),
+        (words(card), CARD),
+    )
+    counts: Counter[str] = Counter()
+    for found, weight in fields:
+        for word, times in Counter(found).items():
+            for text in (word.form, *word.kin):
+                counts[text] += weight * times
+    del counts[STOP.form]
+    order = [term(word.form) for word in (*heading[0], *heading[1], *body)]
+    terms = np.array([len(order), *order, *map(term, counts)], "<u4")
+    return terms.tobytes() + bytes(min(count, MOST_COUNT) for count in counts.values())
+
+
+class Entry(NamedTuple):
+    """One section on its way into the index."""
+
+    section: int
+    document: int
+    folder: int
+    effective: date
+    until: date
+    terms: bytes
+    names: Sequence[str] = ()  # What looks it up directly: its IDs and article number.
+
+
+@dataclass(frozen=True)
+class Index:
+    rows: NDArray[np.void] = field(default_factory=lambda: np.empty(0, ROW))
+    texts: tuple[bytes, ...] = ()  # Each row's words in order.
+    runs: tuple[Postings, ...] = ()  # Each is sorted, and at most half as long as the one before.
+
+    def without(self, documents: Collection[int]) -> "Index":
+        """The documents' rows stay, in force on no day."""
+        rows = self.rows.copy()
+        rows["until"][np.isin(rows["document"], list(documents))] = 0
+        return Index(rows, self.texts, self.runs)
+
+    def mostly_replaced(self) -> bool:
+        """Whether building afresh would free more than half of the memory."""
+        return 2 * np.count_nonzero(self.rows["until"]) < len(self.rows)
+
+    def plus(self, entries: Sequence[Entry]) -> "Index":
+        rows, texts, terms, counts = [], [], [], []
+        for section, document, folder, effective, until, data, names in entries:
+            length = int.from_bytes(data[:4], "little")
+            start = 4 + 4 * length
+            end = len(data) - (len(data) - start) // 5
+            rows.append((section, document, folder, effective.toordinal(), until.toordinal(), length))
+            texts.append(data[4:start])
+            terms.append(data[start:end] + b"".join(term(name).to_bytes(4, "little") for name in names))
+            counts.append(data[end:] + bytes([UNIT]) * len(names))
+        numbers = np.arange(len(self.rows), len(self.rows) + len(rows), dtype=np.uint64)
+        run = np.frombuffer(b"".join(terms), "<u4").astype(np.uint64) << TERM_SHIFT
+        run |= np.repeat(numbers << ROW_SHIFT, [len(each) for each in counts])
+        run |= np.frombuffer(b"".join(counts), np.uint8)
+        run.sort()
+        runs = list(self.runs)
+        while runs and len(runs[-1]) < 2 * len(run):
+            run = np.concatenate([runs.pop(), run])
+            run.sort(kind="stable")  # Merges the two sorted halves in one pass.
+        return Index(np.concatenate([self.rows, np.array(rows, ROW)]), (*self.texts, *texts), (*runs, run))
+
+    def visible(self, folders: Collection[int], day: date) -> NDArray[np.bool_]:
+        """Which rows lie in these folders and are in force on this day."""
+        in_force = (self.rows["effective"] <= day.toordinal()) & (self.rows["until"] > day.toordinal())
+        return in_force & np.isin(self.rows["folder"], list(folders))
+
+    def find(self, terms: Sequence[int]) -> list[Postings]:
+        """Each term's postings, for visible and other rows alike."""
+        first = np.array(terms, np.uint64) << TERM_SHIFT
+        spans = [(run, run.searchsorted(first), run.searchsorted(first | 0xFFFFFFFF, "right")) for run in self.runs]
+        return [np.concatenate([run[start[n] : end[n]] for run, start, end in spans]) for n in range(len(terms))]

@@ -3,22 +3,71 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import Stemmer
-from sudachipy import Dictionary, Morpheme
+from sudachipy import Dictionary, Morpheme, SplitMode
 
 STOP_WORDS = frozenset(
-    "a an and are as at be but by for if in into is it no not of on or such that the their then there these they "
-    "this to was will with".split()
+    re.findall(
+        r"\w+",
+        "a an and are as at be but by for if in into is it no not of on or such that the their then there these "
+        "they this to was will with",
+    )
 )
-CONTENT = frozenset({"名詞", "動詞", "形容詞", "形状詞"})
-JAPANESE = r"々〆ぁ-ヿ㐀-鿿豈-﫿\U00020000-\U0003134f"
+CONTENT = {"名詞", "動詞", "形容詞", "形状詞"}
+AFFIXES = {"接頭辞", "接尾辞"}
+KANJI = "㐀-鿿豈-﫿\U00020000-\U0003134f"
+JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 # Sudachi refuses long input, so a Japanese run is cut at 2,000 characters. Digits stay in it, as in 第3条.
-RUNS = re.compile(rf"([{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:[.,]\d+)*|[^\W\d_{JAPANESE}]+)")
+RUNS = re.compile(
+    rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. "
+)
+THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+REMEMBERED = 100_000
 
-_thread = threading.local()  # neither a tokenizer nor a stemmer may be shared between threads
+# The marks that tell a word's other terms from words.
+SYNONYM, PIECE = "=", "~"
+
+
+class Word(NamedTuple):
+    form: str
+    # Terms that it shares with similar words: Sudachi's synonym groups, and its kanji or first letters.
+    kin: tuple[str, ...] = ()
+    affix: bool = False
+
+
+STOP = Word("")  # The end of a sentence.
+
+_thread = threading.local()  # A tokenizer must not be shared between threads.
+_known: dict[tuple[int, str], list[Word]] = {}
+
+
+def words(text: str) -> Iterator[Word]:
+    """The words that carry meaning, in order, with STOP between sentences."""
+    for japanese, other in RUNS.findall(THOUSANDS.sub("", unicodedata.normalize("NFKC", text).lower())):
+        if japanese:
+            for morpheme in _morphemes(japanese):
+                yield from _japanese(morpheme)
+        elif not other:
+            yield STOP
+        elif other not in STOP_WORDS and (len(other) > 1 or other.isdigit()):
+            yield _spaced(other[:40])
+
+
+def content_words(text: str) -> list[str]:
+    """Sudachi's normal forms of nouns, verbs and adjectives, and English stems, in order."""
+    return [word.form for word in words(text) if word.form and not word.affix]
+
+
+def spelling(text: str) -> list[str]:
+    """Every word in its normal form, particles and stop words included: what a set phrase is matched by."""
+    forms: list[str] = []
+    for japanese, other in RUNS.findall(unicodedata.normalize("NFKC", text).lower()):
+        forms += [m.normalized_form() for m in _morphemes(japanese)] if japanese else [_spaced(other[:40]).form]
+    return forms
 
 
 @cache
@@ -26,23 +75,33 @@ def _dictionary() -> Dictionary:
     return Dictionary()
 
 
-def _morphemes(run: str) -> Iterator[Morpheme]:
+def _morphemes(run: str) -> Iterable[Morpheme]:
     if not hasattr(_thread, "tokenizer"):
         _thread.tokenizer = _dictionary().tokenizer()
-    return iter(_thread.tokenizer.tokenize(run))
+    morphemes: Iterable[Morpheme] = _thread.tokenizer.tokenize(run)
+    return morphemes
 
 
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+def _japanese(morpheme: Morpheme) -> list[Word]:
+    """A compound as its shortest parts. The first of them carries the synonyms of the whole."""
+    key = morpheme.word_id(), morpheme.surface()
+    found = _known.get(key)
+    if found is None:
+        found, groups = [], morpheme.synonym_group_ids()[:2]
+        for part in morpheme.split(SplitMode.A) or [morpheme]:
+            form, kind = part.normalized_form(), part.part_of_speech()[0]
+            kanji = re.findall(f"[{KANJI}]", form)
+            if kind in CONTENT or (kind in AFFIXES and kanji and form != "御"):
+                synonyms = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
+                extra = ["^" + part.normalized_form_morpheme().reading_form()] + ["+" + form[i:i+2] for i in range(len(form)-1) if not re.search(f"[{KANJI}0-9]", form[i:i+2])] + ["*" + part.surface()]
+                found.append(Word(form, (*synonyms, *(PIECE + piece for piece in kanji), *extra), kind in AFFIXES))
+                groups = []
+        if len(_known) > REMEMBERED:
+            _known.clear()
+        _known[key] = found
+    return found
 
 
-def content_words(text: str) -> list[str]:
-    """Sudachi's normal forms of nouns, verbs and adjectives, and English stems, in order."""
-    words: list[str] = []
-    for japanese, other in RUNS.findall(unicodedata.normalize("NFKC", text).lower()):
-        if japanese:
-            words += (m.normalized_form() for m in _morphemes(japanese) if m.part_of_speech()[0] in CONTENT)
-        elif other not in STOP_WORDS and (len(other) > 1 or other.isdigit()):
-            words.append(_stem(other))
-    return words
+@lru_cache(REMEMBERED)
+def _spaced(word: str) -> Word:
+    return Word(Stemmer.Stemmer("english", 0).stemWord(word), (PIECE + word[:5], "%" + word) if word.isalpha() else ())

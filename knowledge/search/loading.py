@@ -1,0 +1,60 @@
+"""This process's copy of the index, kept in step with Postgres one changed document at a time."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import islice
+from uuid import UUID
+
+from knowledge.access import Reader
+from knowledge.models import Document, Section
+from knowledge.search.index import Entry, Index
+from knowledge.search.query import names_of
+
+BATCH = 20_000
+COLUMNS = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until", "terms")
+NAMES = ("revision__document__key", "key", "revision__title", "number")
+
+
+@dataclass(frozen=True)
+class Copy:
+    epoch: UUID | None = None
+    since: date = date.max  # Wordings that had ended by this day are left out until someone asks about the past.
+    stamp: int = -1
+    index: Index = field(default_factory=Index)
+
+    def covers(self, reader: Reader) -> bool:
+        return self.epoch == reader.epoch and self.since <= reader.day
+
+
+_copy = Copy()
+_lock = threading.Lock()
+
+
+def current(reader: Reader) -> Index:
+    """An index that holds all that the reader may read, and other people's folders too: mask it before use."""
+    global _copy
+    copy = _copy
+    if not copy.covers(reader) or copy.stamp < reader.stamp:
+        with _lock:
+            copy = _copy = _refreshed(_copy, reader)
+    return copy.index
+
+
+def _refreshed(copy: Copy, reader: Reader) -> Copy:
+    if copy.covers(reader) and copy.stamp >= reader.stamp:
+        return copy  # Another thread did it while this one waited.
+    index, since = copy.index, min(copy.since, reader.day)
+    sections = Section.objects.filter(
+        revision__document__withdrawn=False, revision__cancelled=False, revision__until__gt=since
+    )
+    if copy.covers(reader) and not index.mostly_replaced():
+        # A write that lands between the two queries has a later stamp than the reader's, so it is read again.
+        changed = list(Document.objects.filter(stamp__gt=copy.stamp).values_list("pk", flat=True))
+        index, sections = index.without(changed), sections.filter(revision__document__any=changed)
+    else:
+        index = Index()
+    rows = sections.values_list(*COLUMNS, *NAMES).iterator()
+    while batch := [Entry(*row[:6], names_of(*row[6:])) for row in islice(rows, BATCH)]:
+        index = index.plus(batch)
+    return Copy(reader.epoch, since, reader.stamp, index)

@@ -1,0 +1,74 @@
+"""A question as weighted terms."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from knowledge.intake.numbering import APPENDIX, ARTICLE, DOTTED, address, titled_article
+from knowledge.search.glossary import Entries, official_words
+from knowledge.search.words import PIECE, STOP, SYNONYM, Word, content_words, words
+
+LONGEST = 4000  # Characters of a question that are searched for.
+
+KIN = {SYNONYM: 0.4, PIECE: 0.3, "^": 0, "+": 0, "*": 0, "%": 0}
+FILLER = 0.2
+BACKGROUND = 0.75  # Sentences before the last tend to set the scene.
+OWN_GLOSSARY, STARTER_GLOSSARY = 1.0, 0.4
+
+# What a direct look-up adds, as a share of the best score that words gave.
+BY_ID, BY_ARTICLE, BY_REGULATION_AND_ARTICLE = 1.0, 0.2, 0.3
+NAME_END = 3  # The last characters of a regulation's name tell it from its neighbours, and survive most shortening.
+
+NUMBERED = re.compile(rf"{ARTICLE}|\d{{1,4}}条(?:の\d+)*|{APPENDIX}|(?:\b(?:article|section|rule|clause)|§) ?{DOTTED}", re.I)
+ID = re.compile(r"[a-z0-9]+(?:[-_:#./]+[a-z0-9]+)+")
+
+
+@dataclass(frozen=True)
+class Query:
+    words: list[Word]  # In order, with STOP between sentences.
+    weights: dict[str, float]  # Its words, their kin, and the glossary's.
+    names: dict[str, float]  # The sections that it asks for by ID or number.
+
+
+def parse(question: str, glossary: Entries = ()) -> Query:
+    question = unicodedata.normalize("NFKC", question[:LONGEST]).strip()
+    found = list(words(question))
+    last = max((n for n, word in enumerate(found[:-2]) if word == STOP), default=0)
+    own, starter = official_words(question, glossary)
+    weighted = [(w, FILLER if w.form in filler() else BACKGROUND if n < last else 1) for n, w in enumerate(found)]
+    weighted += [(word, OWN_GLOSSARY) for word in words(own)] + [(word, STARTER_GLOSSARY) for word in words(starter)]
+    weights: dict[str, float] = {}
+    for word, weight in weighted:
+        for text, share in ((word.form, 1.0), *((text, KIN[text[0]]) for text in word.kin)):
+            if text and share:
+                weights[text] = max(weights.get(text, 0), weight * share)
+    return Query(found, weights, _names_in(question))
+
+
+@cache
+def filler() -> frozenset[str]:
+    text = re.sub("#.*", "", Path(__file__).with_name("filler.txt").read_text(encoding="utf-8"))
+    return frozenset(form for word in text.split() for form in (content_words(word) if word.isascii() else [word]))
+
+
+def names_of(document_id: str, section_id: str, title: str, number: str) -> list[str]:
+    """The terms by which a question can ask for a section directly."""
+    ids = [f"#{key.lower()}" for key in {document_id, section_id}]
+    return [*ids, f"@{number}", _within(titled_article(title)[0], number)] if number else ids
+
+
+def _names_in(question: str) -> dict[str, float]:
+    ids = [key for key in ID.findall(question.lower()) if re.search("[a-z]", key)]
+    names = {f"#{key}": BY_ID for key in (question.lower(), *ids)}
+    for match in NUMBERED.finditer(question):
+        number = address(match[0])
+        # The more of the question the number is, the surer that the article itself is wanted.
+        names[f"@{number}"] = BY_ARTICLE + len(match[0]) / len(question)
+        names[_within(question[: match.start()].rstrip(" の」』,"), number)] = BY_REGULATION_AND_ARTICLE
+    return names
+
+
+def _within(regulation: str, number: str) -> str:
+    return f"@{regulation[-NAME_END:].lower()}@{number}"

@@ -1,0 +1,123 @@
+"""Ranking in two passes: BM25 over every visible section, then word order among the best of them.
+
+Every statistic is taken from the visible rows alone, so a forbidden section cannot move a score by one bit.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.search.index import MOST_COUNT, ROW_MASK, ROW_SHIFT, UNIT, Index, term
+from knowledge.search.query import Query
+
+K1, B = 1.0, 0.6
+CANDIDATES = 200
+ADJACENT, NEAR = 0.5, 0.2
+NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
+VARIETY, VARIED = 0.0, 80
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+
+class Ranking(NamedTuple):
+    sections: list[int]
+    scores: list[float]
+    weights: dict[str, float]  # Each term's weight in the question times its rarity.
+
+
+def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> Ranking:
+    total = int(visible.sum())
+    if not total:
+        return Ranking([], [], {})
+    lengths = index.rows["length"]
+    damping = K1 * (1 - B + B * lengths / (lengths[visible].sum() / total))
+    scores, weights = np.zeros(len(visible)), {}
+    for text, (rows, counts) in zip(query.weights, _postings(index, visible, list(query.weights)), strict=True):
+        weights[text] = query.weights[text] * float(np.log1p((total - len(rows) + 0.5) / (len(rows) + 0.5)))
+        scores[rows] += weights[text] * counts / (counts + damping[rows])
+    named = np.zeros(len(visible))
+    for share, (rows, _) in zip(query.names.values(), _postings(index, visible, list(query.names)), strict=True):
+        named[rows] += share
+    rows = _best(index, scores + named * max(scores.max(), 1), max(CANDIDATES, limit))
+    if not len(rows):
+        return Ranking([], [], weights)
+    scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total)
+    scores += named[rows] * max(scores.max(), 1)
+    order = np.argsort(-scores, kind="stable")
+    if VARIETY:
+        scores, rows = scores[order][:VARIED], rows[order][:VARIED]
+        scores *= 1 - VARIETY * _likeness([index.texts[row] for row in rows])
+        order = np.argsort(-scores, kind="stable")
+    order = order[:limit]
+    return Ranking(index.rows["section"][rows[order]].tolist(), scores[order].tolist(), weights)
+
+
+def _likeness(texts):
+    sets = [np.unique(np.frombuffer(text, "<u4")) for text in texts]
+    _, column = np.unique(np.concatenate(sets), return_inverse=True)
+    df = np.bincount(column)
+    X = np.zeros((len(texts), len(df)), "f")
+    X[np.repeat(np.arange(len(sets)), [len(s) for s in sets]), column] = np.log(1 + len(texts) / df[column]) ** MP
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    return np.tril(X @ X.T, -1).max(1) ** MQ
+MP, MQ = 0, 2
+
+
+def _postings(index: Index, visible: NDArray[np.bool_], texts: list[str]) -> list[tuple[Rows, Floats]]:
+    """For each term, the visible rows that hold it, and how often."""
+    found = []
+    for postings in index.find([term(text) for text in texts]):
+        rows = (postings >> ROW_SHIFT & ROW_MASK).astype(np.intp)
+        seen = visible[rows]
+        found.append((rows[seen], postings.astype(np.uint8)[seen] / UNIT))
+    return found
+
+
+def _best(index: Index, scores: Floats, count: int) -> Rows:
+    """The rows with the highest scores. Ties go to the older section, whatever order the rows were loaded in."""
+    rows = np.flatnonzero(scores)
+    if len(rows) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    return rows[np.lexsort((index.rows["section"][rows], -scores[rows]))[:count]]
+
+
+def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: int) -> Floats:
+    """BM25 of the question's pairs of words: those side by side, and those near each other in either order."""
+    scores = np.zeros(len(texts))
+    asked = np.array([term(word.form) for word in query.words], np.uint32)
+    vocabulary, first = np.unique(asked, return_index=True)
+    weight = np.array([query.weights.get(query.words[n].form, 0) for n in first])
+    size = len(vocabulary)
+    if size < 2:
+        return scores
+    # A sentence end after each text keeps a pair from spanning two of them.
+    text = np.frombuffer(bytes(4).join(texts), "<u4")
+    ends = np.cumsum([len(each) // 4 + 1 for each in texts])
+    for share, reach_asked, reach, ordered in ((ADJACENT, 1, 1, True), (NEAR, NEAR_IN_QUESTION, NEAR_IN_TEXT, False)):
+        wanted, _ = _pairs(asked, vocabulary, reach_asked, ordered)
+        pairs, places = _pairs(text, vocabulary, reach, ordered)
+        kept = np.isin(pairs, wanted)
+        found, counts = np.unique(ends.searchsorted(places[kept], "right") * size**2 + pairs[kept], return_counts=True)
+        owners, pairs = np.divmod(found, size**2)
+        rarity = np.log1p(total / np.bincount(pairs)[pairs])  # Counted among the candidates, where most of them are.
+        value = np.minimum(weight[pairs // size], weight[pairs % size]) * rarity * counts / (counts + damping[owners])
+        scores += share * np.bincount(owners, value, len(texts))
+    return scores
+
+
+def _pairs(text: NDArray[np.uint32], vocabulary: NDArray[np.uint32], reach: int, ordered: bool) -> tuple[Rows, Rows]:
+    """Each two different words of the vocabulary that stand within reach in one sentence, as a number, and where."""
+    places = np.flatnonzero(np.isin(text, vocabulary, kind="sort") & (text != 0))
+    words, sentences = vocabulary.searchsorted(text[places]), np.cumsum(text == 0)[places]
+    pairs, where = [], []
+    for step in range(1, reach + 1):
+        left, right = words[:-step], words[step:]
+        close = (places[step:] - places[:-step] <= reach) & (sentences[step:] == sentences[:-step]) & (left != right)
+        if not ordered:
+            left, right = np.minimum(left, right), np.maximum(left, right)
+        pairs.append((left * len(vocabulary) + right)[close])
+        where.append(places[step:][close])
+    return np.concatenate(pairs), np.concatenate(where)
