@@ -28,7 +28,9 @@ _ARTICLE = re.compile(
     r"(?P<caption>\s*(?:[（(](?!\d+[)）])(?:[^（()）。]|[（(][^（()）]*[)）]){1,80}[)）]|[【〔［\[][^】〕］\]]{1,80}[】〕］\]]))?"
 )
 _CAPTION = re.compile(r"[（(【〔]([^。]{1,80})[)）】〕]")
-_SENTENCE_GOES_ON = re.compile(r"の規定|[にで](?:定め|規定|基づ|よ[りる]|おい)|及び|および|又は|から第|第\s?\S{1,3}\s?[項号]|[、，]")
+_SENTENCE_GOES_ON = re.compile(
+    r"の規定|[にで](?:定め|規定|基づ|よ[りる]|おい)|及び|および|又は|から第|第\s?\S{1,3}\s?[項号]|[、，]"
+)
 _DIVISION = re.compile(rf"{DIVISION}{_GAP}|(?i:part|chapter)\s+(?:\d{{1,3}}|{ROMAN})\b")
 _SUPPLEMENT = re.compile(rf"[附付]\s*則{_GAP}")
 _APPENDIX = re.compile(

@@ -1,8 +1,8 @@
 """Printed numbers, and the one address that all their spellings share.
 
-    第二十三条の二, 第23条の2   23-2        Section 4.2, 4.2   4.2
-    第3章, Chapter III          ch3         別表第1, Annex A   app1, appa
-    附則                        suppl       附則第2条          suppl-2
+第二十三条の二, 第23条の2   23-2        Section 4.2, 4.2   4.2
+第3章, Chapter III          ch3         別表第1, Annex A   app1, appa
+附則                        suppl       附則第2条          suppl-2
 """
 
 import re

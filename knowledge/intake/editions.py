@@ -1,0 +1,68 @@
+"""Telling another edition of a document from another document, by name and by text."""
+
+import re
+import unicodedata
+from pathlib import PurePosixPath
+
+from django.utils.text import slugify
+
+_OLD = r"旧版?|改[定訂正]前|(?<![a-z])(?:old|previous|bak|backup)(?![a-z])"
+_EDITION = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d|(?:令和|平成|(?<![a-z])(?:r|h|fy))\d\d?)(?:[年._-]?\d\d?(?:[月._-]?\d\d?日?|月)?)?(?!\d)(?:年度?)?版?"
+    r"|(?<!\d)\d\d[01]\d[0-3]\d(?!\d)|\(\d\d?\)|第?\d+版|(?<![a-z])(?:v|ver|version|rev)[. ]?\d+(?:\.\d+)*"
+    rf"|{_OLD}|(?:最新|最終|改[定訂正]|修正|確定|更新|施行)[版後]?|(?<![^\W_])新版?(?![^\W_])|の?コピー"
+    r"|(?<![a-z])(?:new|final|latest|revised|updated?|amended|renamed|copy|edition)(?![a-z])"
+)
+
+
+def stem(file_name: str) -> str:
+    return PurePosixPath(file_name).stem
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def words(name: str) -> tuple[str, ...]:
+    """A name without its marks of edition: 就業規則_2027改定 and 就業規則(1) both give 就業規則."""
+    return tuple(re.findall(r"[^\W_]+", _EDITION.sub(" ", _plain(name))))
+
+
+def slug(name: str) -> str:
+    """A readable ID: "001_Work Rules 2027" gives work-rules."""
+    kept = words(name) or (name,)
+    return slugify(" ".join(kept[len(kept) > 1 and kept[0].isdigit() :]), allow_unicode=True)[:40].strip("-_")
+
+
+def are_siblings(one: str, other: str) -> bool:
+    """Names that share a part and differ in more than edition, like 就業規則_東京 and 就業規則_大阪."""
+    first, second = slug(one), slug(other)
+    if first == second:
+        return False
+    return bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]
+
+
+def is_older(name: str, than: str) -> bool:
+    """Whether the names say so: 2026 against 2027, v9 against v10, or a mark such as 旧."""
+    marks = [" ".join(_EDITION.findall(_plain(each))) for each in (name, than)]
+    old = [bool(re.search(_OLD, mark)) for mark in marks]
+    if old[0] != old[1]:
+        return old[0]
+    numbers = [[int(n) for n in re.findall(r"(?:19|20)\d\d|\d\d?", _western(mark))] for mark in marks]
+    comparable = numbers[0] and numbers[1] and (numbers[0][0] > 1900) == (numbers[1][0] > 1900)
+    return bool(comparable) and numbers[0] < numbers[1][: len(numbers[0])]
+
+
+def _western(mark: str) -> str:
+    return re.sub(r"(?:令和|\br|(平成|\bh))(\d\d?)", lambda era: f"{int(era[2]) + (1988 if era[1] else 2018)} ", mark)
+
+
+def overlap(one: str, other: str) -> float:
+    """How much of two texts is the same, from 0 to 1, by their runs of about three kanji or two words."""
+    first, second = _runs(one), _runs(other)
+    return 2 * len(first & second) / (len(first) + len(second))
+
+
+def _runs(text: str) -> set[bytes]:
+    packed = re.sub(r"[\W_]+", "", _plain(text[:300_000])).encode()
+    return {packed[start : start + 10] for start in range(max(1, len(packed) - 9))}

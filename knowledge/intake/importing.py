@@ -1,0 +1,163 @@
+"""From files to published documents. Each file is stored whole or not at all, and the batch goes on."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import PurePosixPath
+from typing import Any, TypedDict
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from knowledge import access
+from knowledge.actions.changes import changing
+from knowledge.actions.documents import move, set_withdrawn
+from knowledge.actions.publishing import Wording, publish
+from knowledge.errors import NotFound, Refused
+from knowledge.intake import editions, formats, identity, placing
+from knowledge.intake.archives import File
+from knowledge.intake.drafts import Draft
+from knowledge.intake.identity import Entry, Identifier
+from knowledge.models import Document, Folder, Level, Revision, Section, Source
+
+PREVIEWED_DOCUMENTS = 200
+_LISTS = (".json", ".jsonl", ".ndjson")
+
+
+class Report(TypedDict):
+    path: str
+    status: str  # imported, revised, unchanged or failed.
+    error: str
+    warnings: list[str]
+    documents: list[dict[str, Any]]
+
+
+@dataclass
+class Import:
+    """One batch of files going into one folder, as a user or (None) as the operator."""
+
+    user: User | None
+    folder: Folder | tuple[str, ...]  # A folder, or the names down to one that may not exist yet.
+    readers: str = ""  # The group to which the folder is restricted.
+    effective: date | None = None
+    preview: bool = False  # Report what would happen, and store nothing.
+    read: Callable[[str, bytes], list[Draft]] = formats.read
+    keep: Callable[[Report], None] = lambda report: None  # Called in the transaction that stores the file.
+    claimed: dict[str, str] = field(default_factory=dict)
+
+    def run(self, files: Iterable[File]) -> Iterator[Report]:
+        for file in files:
+            try:
+                if file.problem:
+                    raise Refused(file.problem)
+                drafts = self.read(file.name, file.data)
+                with changing(self.user):
+                    report = self._store(file, drafts)
+                    if self.preview:
+                        raise _Previewed(report)
+                    self.keep(report)
+            except _Previewed as previewed:
+                self.keep(report := previewed.args[0])
+            except Refused as error:
+                self.keep(
+                    report := Report(path=file.path, status="failed", error=str(error), warnings=[], documents=[])
+                )
+            self.claim(report)
+            yield report
+
+    def claim(self, report: Report) -> None:
+        """Note a finished file's documents, which no other file of the batch may overwrite."""
+        self.claimed.update((document["id"], report["path"]) for document in report["documents"])
+
+    def _store(self, file: File, drafts: list[Draft]) -> Report:
+        places = placing.Places(self.user)
+        top = self.folder if isinstance(self.folder, Folder) else places.folder(None, self.folder)
+        access.require(self.user, Level.EDIT, top.pk)
+        warnings = placing.restrict(self.user, top, self.readers) if self.readers else []
+        home = places.folder(top, file.folders)
+        rows = PurePosixPath(file.name).suffix.lower() in _LISTS
+        entries = [
+            Entry(draft, places.folder(home, draft.path), identity.origin(home, file.name, draft if rows else None))
+            for draft in drafts
+        ]
+        editable = access.editable_documents(self.user) if self.user else Document.objects.all()
+        gone = Identifier(editable, home, file.name, self.claimed, warnings).identify(entries)
+        documents = [entry.document for entry in entries if entry.document]
+        warnings += [warning for draft in drafts for warning in draft.warnings]
+        revisions = self._publish(file, list(zip(entries, documents, strict=True)), warnings)
+        if self.readers:
+            placing.check_readers(top, self.readers, documents)
+        if gone:
+            set_withdrawn(self.user, gone, True)
+            warnings.append(_("Withdrawn, because the file no longer has them: %s.") % _listed(gone))
+        if withdrawn := [document for document in documents if document.withdrawn]:
+            warnings.append(_("These stay withdrawn until they are reinstated: %s.") % _listed(withdrawn))
+        fresh = len(revisions) == len(documents) and all(revision.number == 1 for revision in revisions)
+        status = "imported" if fresh else "revised" if revisions or gone else "unchanged"
+        described = self._describe(documents)
+        return Report(path=file.path, status=status, error="", warnings=[*dict.fromkeys(warnings)], documents=described)
+
+    def _publish(self, file: File, entries: list[tuple[Entry, Document]], warnings: list[str]) -> list[Revision]:
+        source = Source(name=file.name, data=file.data)
+        wordings, origins, moves = [], [], defaultdict(list)
+        for entry, document in entries:
+            draft = entry.draft
+            wording = Wording(document, draft.title, draft.text, self.effective or draft.effective, source)
+            if document.pk and document.origin != entry.origin:
+                renamed = identity.file_of(document) != file.name
+                if renamed and len(entries) == 1 and not _supersedes(wording, file.name, warnings):
+                    continue
+                if draft.id and entry.folder.pk != document.folder_id and document.origin[-16:] != entry.origin[-16:]:
+                    moves[entry.folder].append(document)  # The row's path has changed.
+                document.origin = entry.origin
+                origins.append(document)
+            wordings.append(wording)
+        Document.objects.bulk_update(origins, ["origin"], 500)
+        for folder, documents in moves.items():
+            try:
+                move(self.user, documents, folder)
+            except NotFound:
+                raise Refused(
+                    _("The file moves %s to another folder, which takes a manager.") % _listed(documents)
+                ) from None
+        return [revision for revision in publish(self.user, wordings) if revision]
+
+    def _describe(self, documents: list[Document]) -> list[dict[str, Any]]:
+        """Each document with the sections of its latest wording."""
+        latest = Revision.objects.filter(document__any=[document.pk for document in documents], cancelled=False)
+        shown = dict(latest.order_by("number").values_list("document", "pk"))
+        columns = ("label", "trail", "page", "paragraphs") if self.preview else ("label",)
+        detailed = documents[:PREVIEWED_DOCUMENTS] if self.preview else documents
+        sections = defaultdict(list)
+        rows = Section.objects.filter(revision__any=[shown[each.pk] for each in detailed if each.pk in shown])
+        for revision, key, *values in rows.order_by("position").values_list("revision", "key", *columns):
+            sections[revision].append({"id": key, **dict(zip(columns, values, strict=True))})
+        return [{"id": each.key, "title": each.title, "sections": sections[shown.get(each.pk)]} for each in documents]
+
+
+class _Previewed(Exception):
+    """Carries a preview's report out of the transaction, undoing it."""
+
+
+def _supersedes(wording: Wording, name: str, warnings: list[str]) -> bool:
+    """Whether a file of another name is to be published. An old edition, met again, must not push the new one out."""
+    document, before = wording.document, identity.file_of(wording.document)
+    if document.revisions.filter(digest=wording.digest, source__name=name).exists():
+        return False
+    latest = max(revision.effective for revision in document.revisions.only("effective", "document"))
+    if (
+        editions.is_older(editions.stem(name), editions.stem(before))
+        and (wording.effective or timezone.localdate()) >= latest
+    ):
+        raise Refused(
+            _("By its name it is an earlier edition of %s. Import it with its own effective date, or rename it.")
+            % before
+        )
+    warnings.append(_("Taken as another edition of the document %s.") % document.key)
+    return True
+
+
+def _listed(documents: list[Document]) -> str:
+    return ", ".join(document.key for document in documents[:10]) + (" …" if len(documents) > 10 else "")
