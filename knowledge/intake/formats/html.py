@@ -9,10 +9,10 @@ from lxml.html import HtmlElement
 
 from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
-from knowledge.intake.formats import tables
+from knowledge.intake.formats import omissions, tables
 from knowledge.intake.formats.decoding import decode
 from knowledge.intake.formats.numerals import numeral
-from knowledge.intake.formats.outline import join_lines, own_title, without_contents
+from knowledge.intake.formats.outline import join_lines, literal, own_title, without_contents
 
 SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -37,15 +37,6 @@ def convert_fragment(source: str) -> tuple[str, list[str]]:
     return _convert(_parse(source))
 
 
-def comments_warning(comments: list[str]) -> list[str]:
-    if not comments:
-        return []
-    return [
-        _("Comments were left out (%(count)d). The first begins “%(start)s”.")
-        % {"count": len(comments), "start": " ".join(comments[0].split())[:30]}
-    ]
-
-
 def _parse(source: str) -> HtmlElement:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     # The parser would drop whatever follows these closing tags; browsers show it.
@@ -58,7 +49,7 @@ def _parse(source: str) -> HtmlElement:
 
 def _convert(page: HtmlElement) -> tuple[str, list[str]]:
     comments = [comment.text or "" for comment in page.xpath("//body//comment()")]
-    warnings = comments_warning([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
+    warnings = omissions.comments([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
     for element in list(page.iter()):
         if not isinstance(element.tag, str) or element.tag in SILENT:
             element.drop_tree()
@@ -78,13 +69,13 @@ def _reason_to_omit(element: HtmlElement) -> str:
     # A closed tab or accordion is hidden only until someone clicks it.
     is_panel = element.get("role") in ("tabpanel", "region") or element.get("hidden") == "until-found"
     if (element.get("hidden") is not None or HIDDEN.search(style)) and not is_panel:
-        return _("Hidden text was left out.")
+        return omissions.hidden()
     if element.tag in ("del", "s", "strike") or "line-through" in style:
-        return _("Struck-out text was left out.")
+        return omissions.struck()
     if element.tag == "nav" or element.get("role") == "navigation":
         return _("Navigation menus were left out.")
     if element.tag == "iframe" or (element.tag == "img" and element.get("alt") is None):
-        return _("Pictures and embedded objects were not read.")
+        return omissions.pictures()
     return ""
 
 
@@ -94,7 +85,7 @@ def _blocks(element: HtmlElement) -> Iterator[str]:
     elif element.tag in ("ul", "ol"):
         yield from filter(None, ["\n".join(_items(element))])
     elif element.tag == "pre":
-        yield from filter(None, [element.text_content().strip("\n")])
+        yield from filter(None, [literal(element.text_content().strip("\n"))])
     elif element.tag in HEADINGS:
         if text := " ".join(_flow(element)).replace("\n", " "):
             yield f"{'#' * HEADINGS[str(element.tag)]} {text}"
@@ -109,7 +100,7 @@ def _flow(element: HtmlElement) -> Iterator[str]:
             run.append(piece)
             continue
         lines = [join_lines(re.sub("[ \t]+", " ", line).split("\n")) for line in "".join(run).split(BREAK)]
-        yield from filter(None, (paragraph.strip() for paragraph in "\n".join(lines).split("\n\n")))
+        yield from filter(None, (literal(paragraph.strip()) for paragraph in "\n".join(lines).split("\n\n")))
         run = []
         if piece is not None:
             yield from _blocks(piece)
@@ -162,7 +153,7 @@ def _table(table: HtmlElement) -> Iterator[str]:
     for caption in captions:
         yield from _flow(caption)
     grid = tables.fill([_cell(cell, len(rows)) for cell in row] for row in rows)
-    yield from filter(None, [tables.pipe_table(grid, len(table.xpath("thead/tr")) or tables.header_depth(grid))])
+    yield from filter(None, [tables.table(grid, len(table.xpath("thead/tr")))])
     if inside < len("".join(table.text_content().split())):  # Text that strays outside the cells still shows.
         for element in [*captions, *(cell for row in rows for cell in row)]:
             element.drop_tree()

@@ -84,7 +84,7 @@ def _draft(row: Any) -> Draft:
     fields = by_name(row) if isinstance(row, dict) else {}
     texts = [word(fields[name], name) for name in TEXT_FIELDS if name in fields]
     title = word(fields.get("title", ""), "title")
-    text, warnings = clean(next(filter(None, texts), ""))
+    text, warnings = clean(next(filter(None, texts), ""), excerpt=True)
     if not texts or not (text or title):
         raise Refused(_("The row has no text. Give it a “contents”, “content” or “text” field."))
     if len(set(filter(None, texts))) > 1:

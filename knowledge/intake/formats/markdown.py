@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
+from knowledge.intake.formats import omissions
 from knowledge.intake.formats.decoding import decode
 from knowledge.intake.formats.fields import by_name, effective_date, word
-from knowledge.intake.formats.html import comments_warning, convert_fragment
+from knowledge.intake.formats.html import convert_fragment
 from knowledge.intake.formats.outline import without_contents
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*+[^\s:#][^:\n]*:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
@@ -51,10 +52,14 @@ def read(name: str, data: bytes) -> list[Draft]:
     ]
 
 
-def clean(text: str) -> tuple[str, list[str]]:
-    """Plain Markdown, and warnings about what was left out. Code is kept as it is."""
+def clean(text: str, *, excerpt: bool = False) -> tuple[str, list[str]]:
+    """Plain Markdown, and warnings about what was left out. Code is kept as it is.
+
+    An excerpt may have been cut in the middle of a comment; in a whole text, an open comment is a mistake.
+    """
     warnings: list[str] = []
-    text = _without_html(_without_templates(_without_comments(text, warnings), warnings), warnings)
+    text = _without_comments(text, warnings, excerpt)
+    text = _without_html(_without_templates(text, warnings), warnings)
     text = "\n".join(line.rstrip() for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n"), list(dict.fromkeys(warnings))
 
@@ -73,7 +78,7 @@ def _front_matter(text: str) -> tuple[dict[str, Any], str]:
     return (by_name(fields), text[found.end() :]) if isinstance(fields, dict) else ({}, text)
 
 
-def _without_comments(text: str, warnings: list[str]) -> str:
+def _without_comments(text: str, warnings: list[str], excerpt: bool) -> str:
     comments = []
 
     def drop(found: re.Match[str]) -> str:
@@ -81,13 +86,17 @@ def _without_comments(text: str, warnings: list[str]) -> str:
             return found[0]
         comment = found["html"] or found["liquid"] or ""
         if not (found["closed"] or found["ended"]):
-            raise Refused(_("The comment that begins “%s” is never closed. Close or remove it.") % found[0][:30])
+            if found["line"] is None:  # In mid-line, Markdown shows it as text.
+                return found[0]
+            if not excerpt:
+                start = " ".join(found[0][:30].split())
+                raise Refused(_("The comment that begins “%s” is never closed. Close or remove it.") % start)
         if not DIRECTIVE.fullmatch(comment):
             comments.append(comment)
         return "" if found["line"] is not None and found["end"] else (found["line"] or "") + (found["end"] or "")
 
     text = COMMENT.sub(drop, text)
-    warnings += comments_warning(comments)
+    warnings += omissions.comments(comments)
     return text
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from django.utils.translation import gettext as _
+from knowledge.intake.formats import omissions
 
 NUMBER = "[0-9０-９〇一二三四五六七八九十百千]+"
 PAGE_MARK = re.compile(r"<!-- page \d+ -->")
@@ -37,7 +37,7 @@ def without_contents(blocks: list[str]) -> tuple[list[str], list[str]]:
     The list runs from its title to where its first entry comes again, as long as no sentence lies between.
     """
     start = next((at for at, block in enumerate(blocks) if CONTENTS_TITLE.fullmatch(block)), len(blocks))
-    first, end = "", start + 1
+    first, end, numbered_end = "", start + 1, start + 1
     for at in range(start + 1, len(blocks)):
         entry = blocks[at].strip()
         if not entry or PAGE_MARK.fullmatch(entry):
@@ -45,25 +45,33 @@ def without_contents(blocks: list[str]) -> tuple[list[str], list[str]]:
         if LEADER.search(entry[-40:]):
             end = at + 1
         elif first and _entry_key(entry) == first:
-            end = at if end == start + 1 else end
+            end = max(end, numbered_end) if end > start + 1 or DIVISION.match(first) else at
             break
         elif "。" in entry or entry.endswith(".") or entry.startswith("|") or max(map(len, entry.split("\n"))) > 100:
             break
+        elif DIVISION.match(entry.lstrip("#-*[ 　")):
+            numbered_end = at + 1
         first = first or _entry_key(entry)
     if end == start + 1:
         return blocks, []
     marks = [block for block in blocks[start:end] if PAGE_MARK.fullmatch(block)]
-    return [*blocks[:start], *marks[-1:], *blocks[end:]], [contents_warning()]
-
-
-def contents_warning() -> str:
-    return _("The table of contents was left out.")
+    return [*blocks[:start], *marks[-1:], *blocks[end:]], [omissions.contents()]
 
 
 def _entry_key(entry: str) -> str:
-    entry = entry.split("\n")[0].lstrip("#-* 　")
+    entry = entry.split("\n")[0].lstrip("#-*[ 　").split("](")[0]
     division = DIVISION.match(entry)
     return re.sub(r"\s", "", division[0] if division else entry.rstrip("0123456789０１２３４５６７８９.．・…‥ \t"))
+
+
+def literal(text: str) -> str:
+    """Text from another format, kept from being read as a Markdown heading, table, fence or comment."""
+    return re.sub(r"(?m)^( *)(#+ |\||```|~~~)", r"\1\\\2", text).replace("<!--", r"<\!--")
+
+
+def prose(text: str) -> str:
+    """Text that is known to hold no heading. A line that begins like one is set as a quotation."""
+    return "\n".join(f"> {line}" if DIVISION.match(line.strip()) else line for line in literal(text).split("\n"))
 
 
 def join_lines(lines: list[str]) -> str:

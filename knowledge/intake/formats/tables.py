@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from knowledge.intake.formats.limits import check_cells
+from knowledge.intake.formats.outline import NUMBER, literal
 
 Grid = Sequence[Sequence[str]]
+ARTICLE_CELL = re.compile(rf"第\s*{NUMBER}\s*条(?:の{NUMBER})*\s*(?:[（(].*[)）])?")
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,13 @@ def header_depth(grid: Grid) -> int:
     return 2 if any(top[at] and top[at] == top[at - 1] and below[at] != below[at - 1] for at in pairs) else 1
 
 
-def table(grid: Grid) -> str:
-    return pipe_table(grid, header_depth(grid))
+def table(grid: Grid, header_rows: int = 0) -> str:
+    """A pipe table, or paragraphs where the grid only lines up articles with their numbers."""
+    rows = [cells for row in grid if (cells := list(dict.fromkeys(filter(None, map(str.strip, row)))))]
+    articles = [row for row in rows if len(row) > 1 and ARTICLE_CELL.fullmatch(row[0]) and "。" in row[-1]]
+    if articles and rows and (rows[0] is articles[0] or len(rows[0]) == 1) and max(map(len, rows)) <= 3:
+        return "\n\n".join(literal(" ".join(row)) for row in rows)
+    return pipe_table(grid, header_rows or header_depth(grid))
 
 
 def flatten(grid: Grid) -> str:
@@ -64,4 +71,5 @@ def flatten(grid: Grid) -> str:
 
 
 def _one_line(cell: str) -> str:
-    return re.sub(r"[ \t\r\n\v\f\x85\u2028\u2029]+", " ", cell.strip()).replace("|", r"\|")
+    text = re.sub(r"[ \t\r\n\v\f\x85\u2028\u2029]+", " ", cell.strip())
+    return re.sub(r"\\?\|", r"\\|", text).replace("<!--", r"<\!--")

@@ -1,0 +1,196 @@
+"""The lines of a PDF's pages as running text: margins dropped, paragraphs rejoined, tables continued."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from knowledge.intake import headings
+from knowledge.intake.blocks import ends_sentence, marker
+from knowledge.intake.formats import omissions, tables
+from knowledge.intake.formats.outline import CONTENTS_TITLE, DIVISION, LEADER, join_lines, literal, without_contents
+from knowledge.intake.formats.pdf_page import Line, Page, Table
+
+PAGE_NUMBER = re.compile(
+    r"(?i)[-‐–—―−－(（\s]*(?:page|p\.)?\s*(?:\d{1,4}|[ivx]{1,5})\s*(?:(?:/|／|of)\s*\d+)?\s*(?:頁|ページ)?[-‐–—―−－)）\s]*"
+)
+CAPTION = re.compile(r"[（(【][^。]*[)）】]")
+MARGIN = 0.12  # Of the page's height.
+
+
+@dataclass
+class _Paragraph:
+    page: int
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return join_lines([line.text for line in self.lines])
+
+
+@dataclass
+class _Setting:
+    """How the body text is set."""
+
+    size: float
+    pitch: float
+    right: dict[tuple[int, int], float]  # The right margin, by page width and column.
+
+
+def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
+    """The title, the text and the warnings."""
+    warnings = omissions.margins(_drop_margins(pages))
+    setting = _setting(pages)
+    parts = _gather(pages, setting)
+    paragraphs = [part for _page, part in parts if isinstance(part, _Paragraph)]
+    opening = [paragraph for paragraph in paragraphs[:5] if paragraph.page == 1]
+    title = max(opening, key=lambda paragraph: paragraph.lines[0].size, default=None)
+    if title and (title.lines[0].size < 1.1 * setting.size or headings.numbered(title.text) or len(title.text) > 100):
+        title = None
+    has_cover = len(pages) > 1 and len(pages[0].items) < 8 and not any(ends_sentence(each.text) for each in opening)
+    candidates = [each for each in paragraphs if each is not title and not (has_cover and each.page == 1)]
+    levels = _heading_levels(candidates, setting)
+    blocks, last_page = [], 0
+    for number, part in parts:
+        if number != last_page:
+            blocks.append(f"<!-- page {number} -->")
+            last_page = number
+        if isinstance(part, Table):
+            blocks.append(tables.table(part.grid))
+        elif level := levels.get(id(part)):
+            blocks.append(f"{'#' * level} {part.text}")
+        else:
+            blocks.append(re.sub(r"^[•●▪◦]\s*", "- ", literal(part.text)))
+    blocks, dropped = without_contents(blocks)
+    is_titled = title and not CONTENTS_TITLE.fullmatch(title.text)
+    return title.text if title and is_titled else "", "\n\n".join(blocks), warnings + dropped
+
+
+def _drop_margins(pages: list[Page]) -> list[str]:
+    """Removes page numbers, and lines that recur in the same place apart from the body. Returns the latter."""
+    outer = [(page, line) for page in pages for line in _outer_lines(page)]
+    seen = Counter(key for page, line in outer for key in _recurrence_keys(line, page.number))
+    heads = []
+    for page, line in outer:
+        recurs = max(seen[key] for key in _recurrence_keys(line, page.number)) >= (2 if len(pages) < 6 else 3)
+        if recurs or PAGE_NUMBER.fullmatch(line.text):
+            page.items = [item for item in page.items if item is not line]
+            heads += [] if PAGE_NUMBER.fullmatch(line.text) else [line.text]
+    return heads
+
+
+def _outer_lines(page: Page) -> Iterator[Line]:
+    """Up to three lines at the top and at the bottom that a gap parts from the rest."""
+    items = sorted(page.items, key=lambda item: item.top)
+    for edge, ordered in ((0.0, items), (page.height, items[::-1])):
+        waiting = []
+        for line, inner in zip(ordered[:3], [*ordered[1:4], None], strict=False):
+            if not isinstance(line, Line) or abs(line.top - edge) > MARGIN * page.height:
+                break
+            waiting.append(line)
+            gap = abs(inner.top - line.top) if inner else page.height
+            is_far_out = abs(line.top - edge) < MARGIN / 2 * page.height
+            if gap > 2.2 * line.size or is_far_out or PAGE_NUMBER.fullmatch(line.text):
+                yield from waiting
+                waiting = []
+
+
+def _recurrence_keys(line: Line, page: int) -> set[tuple[int, str]]:
+    """The line as it stands, and with each of its numbers taken as one that rises with the page."""
+    texts = {line.text}
+    if not DIVISION.match(line.text) and not ends_sentence(line.text):
+        for number in re.finditer(r"\d{1,4}", line.text):
+            texts.add(f"{line.text[: number.start()]}<{int(number[0]) - page}>{line.text[number.end() :]}")
+    elif "。" in line.text and DIVISION.match(line.text):
+        texts = {f"{page} {line.text}"}
+    return {(round(line.top / 4), text) for text in texts}
+
+
+def _setting(pages: list[Page]) -> _Setting:
+    sizes: Counter[float] = Counter({10.0: 0})
+    pitches: Counter[int] = Counter()
+    rights = defaultdict(list)
+    for page in pages:
+        lines = [item for item in page.items if isinstance(item, Line)]
+        pitches.update(round(below.top - line.top) for line, below in pairwise(lines) if below.top > line.top)
+        for line in lines:
+            sizes[line.size] += len(line.text)
+            rights[round(page.width), line.column].append(line.right)
+    size = sizes.most_common(1)[0][0]
+    usual = [pitch for pitch, count in pitches.items() if pitch >= size and count * 3 >= max(pitches.values())]
+    # Where no line is long enough to wrap, the longest says nothing of the margin.
+    margins = {
+        (width, column): max(sorted(ends)[len(ends) * 9 // 10], width * (0.4 if column == 1 else 0.78))
+        for (width, column), ends in rights.items()
+    }
+    return _Setting(size, min(usual, default=1.5 * size), margins)
+
+
+def _gather(pages: list[Page], setting: _Setting) -> list[tuple[int, _Paragraph | Table]]:
+    parts: list[tuple[int, _Paragraph | Table]] = []
+    margin = 0.0
+    for page in pages:
+        for at, item in enumerate(page.items):
+            last = parts[-1][1] if parts else None
+            if isinstance(item, Table):
+                if at == 0 and isinstance(last, Table) and _same_columns(last, item):
+                    repeated = next((n for n in (2, 1) if item.grid[:n] == last.grid[:n]), 0)
+                    last.grid += item.grid[repeated:]
+                else:
+                    parts.append((page.number, item))
+                continue
+            if isinstance(last, _Paragraph) and _continues(last.lines, item, margin, setting, turns_page=at == 0):
+                last.lines.append(item)
+            else:
+                parts.append((page.number, _Paragraph(page.number, [item])))
+            margin = setting.right[round(page.width), item.column]
+    return parts
+
+
+def _same_columns(above: Table, below: Table) -> bool:
+    return len(above.edges) == len(below.edges) and all(
+        abs((a - above.left) - (b - below.left)) < 3 for a, b in zip(above.edges, below.edges, strict=True)
+    )
+
+
+def _continues(lines: list[Line], line: Line, margin: float, setting: _Setting, *, turns_page: bool) -> bool:
+    first, last = lines[0], lines[-1]
+    word = re.match(r"[!-~’“”]*", line.text)
+    room = last.size * max(2.6, 0.6 * len(word[0] if word else "") + 1)
+    is_far = not turns_page and line.top - last.top > 1.3 * setting.pitch * max(last.size / setting.size, 1)
+    if last.right < margin - room or is_far or abs(line.size - last.size) > 0.6 or LEADER.search(last.text[-40:]):
+        return False
+    if (last.gaps and line.gaps == last.gaps) or (
+        len(lines) == 1 and last.bold != line.bold and not line.text.islower()
+    ):
+        return False
+    heading = headings.numbered(line.text, marked=False)
+    is_numbered = marker(line.text)[0] or heading
+    indent = (line.left - last.left) / last.size if line.column == last.column else 0
+    if ends_sentence(last.text):
+        hangs = len(lines) == 1 and (marker(first.text)[0] or DIVISION.match(first.text))
+        return not (
+            is_numbered
+            or CAPTION.fullmatch(line.text)
+            or indent < -0.5 - (len(lines) == 1)
+            or (indent > 0.5 and not hangs)
+        )
+    # In an open sentence, a number starts something new only if it stands where this paragraph's own does.
+    is_sibling = marker(line.text)[0] and marker(line.text)[0] == marker(first.text)[0]
+    stands_out = line.column == first.column and line.left < first.left + 0.5 * last.size
+    is_article = heading and heading.kind != "clause" and not heading.doubtful and " " in line.text[:12]
+    return not (stands_out and (is_sibling or is_article or (is_numbered and indent < -0.5 and len(lines) > 1)))
+
+
+def _heading_levels(paragraphs: list[_Paragraph], setting: _Setting) -> dict[int, int]:
+    """Short paragraphs in larger or bold type are headings, ranked by size."""
+    sizes = {
+        id(paragraph): round(line.size)
+        for paragraph in paragraphs
+        if len(paragraph.lines) <= 2 and not ends_sentence(paragraph.text.rstrip("?？")) and "。" not in paragraph.text
+        if (line := paragraph.lines[0]).size > 1.1 * setting.size or (line.bold and line.size >= setting.size)
+        if not (line.size <= 1.1 * setting.size and line.gaps) and not CONTENTS_TITLE.fullmatch(line.text)
+    }
+    ranks = sorted(set(sizes.values()), reverse=True)
+    return {key: min(ranks.index(size) + 2, 6) for key, size in sizes.items()}

@@ -1,0 +1,277 @@
+"""One PDF page as lines and tables, in reading order."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from statistics import median
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from knowledge.intake.formats import omissions
+from knowledge.intake.formats.outline import join_lines
+
+Box = tuple[float, float, float, float]
+UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08\ufffd\ue000-\uefff]")
+# Fonts map some glyphs to look-alikes that no search would find: radicals, ligatures and vertical punctuation.
+LOOK_ALIKE = re.compile("[\u2f00-\u2fd5\ufb00-\ufb06\ufe10-\ufe19\ufe30-\ufe48]")
+RADICALS = str.maketrans("⺠⻄⻑⻘⻝⻤⻨⻩⻫⻭⻯⻲\uf0b7\uf0a7\uf06c\uf0d8", "民西長青食鬼麦黄斉歯竜亀••••")
+RULE_WIDTH = 3
+
+
+class Glyph(NamedTuple):
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    bold: bool
+
+    @property
+    def size(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+@dataclass
+class Line:
+    text: str
+    left: float
+    top: float
+    right: float
+    size: float
+    bold: bool
+    gaps: int  # Wide ones, as between the cells of a table without rules.
+    column: int = 0  # 0 across the page, 1 and 2 side by side.
+
+
+@dataclass
+class Table:
+    grid: list[list[str]]
+    left: float
+    top: float
+    edges: list[float]
+
+
+@dataclass
+class Page:
+    number: int
+    width: float
+    height: float
+    items: list[Line | Table] = field(default_factory=list)
+    characters: int = 0
+    unreadable: int = 0
+    is_scan: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_page(source: Any) -> Page:
+    direction = _direction(source.chars)
+    page = Page(source.page_number, *(source.width, source.height)[:: 1 if direction == "right" else -1])
+
+    def turn(box: Box) -> Box:
+        """Where the box lies once the page is turned so that its text runs to the right."""
+        x, y = source.bbox[:2]
+        left, top, right, bottom = box[0] - x, box[1] - y, box[2] - x, box[3] - y
+        if direction == "down":
+            return top, source.width - right, bottom, source.width - left
+        if direction == "up":
+            return source.height - bottom, left, source.height - top, right
+        return left, top, right, bottom
+
+    chars = _shown(source, direction, page.warnings)
+    glyphs = [
+        Glyph(_letter(char["text"]), *turn(_box(char)), "bold" in str(char["fontname"]).lower()) for char in chars
+    ]
+    page.characters = sum(not glyph.text.isspace() for glyph in glyphs)
+    page.unreadable = sum(glyph.text == "\ufffd" for glyph in glyphs)
+    pictured = sum(image["width"] * image["height"] for image in source.images) / (page.width * page.height)
+    page.is_scan = page.characters < 40 and (pictured > 0.3 or len(source.curves) > 200)
+    if pictured > 0.03 and not page.is_scan:
+        page.warnings.append(omissions.pictures())
+    # Shading is no rule: it would cut a cell at each of its lines.
+    ruled = source.filter(lambda it: it["object_type"] != "rect" or it["stroke"] or _thickness(it) <= RULE_WIDTH)
+    tables = []
+    for found in ruled.find_tables():
+        cells = _with_open_sides(found.cells, found.bbox, ruled.horizontal_edges)
+        table, rest = _table([turn(cell) for cell in cells], glyphs)
+        if table:
+            tables.append(table)
+            glyphs = rest
+    page.items = _in_reading_order(glyphs, tables, page.width)
+    return page
+
+
+def _box(thing: dict[str, Any]) -> Box:
+    return thing["x0"], thing["top"], thing["x1"], thing["bottom"]
+
+
+def _thickness(thing: dict[str, Any]) -> float:
+    return float(min(thing["width"], thing["height"]))
+
+
+def _letter(text: str) -> str:
+    if UNMAPPED.match(text):
+        return "\ufffd"
+    return LOOK_ALIKE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text).translate(RADICALS)
+
+
+def _direction(chars: list[dict[str, Any]]) -> str:
+    """Which way most of the text runs: down in vertical writing, up or down on a page set sideways."""
+    steps = Counter({"right": 5})
+    for before, char in pairwise(chars):
+        across, down = char["x0"] - before["x0"], char["top"] - before["top"]
+        steps["right" if abs(across) >= abs(down) else "down" if down > 0 else "up"] += 1
+    return steps.most_common(1)[0][0]
+
+
+def _shown(source: Any, direction: str, warnings: list[str]) -> list[dict[str, Any]]:
+    """The characters without watermarks and struck-out text."""
+    strokes = defaultdict(list)
+    for stroke in source.lines + source.rects:
+        if stroke["height"] <= 1.5 < stroke["width"] and direction == "right":
+            strokes[round(stroke["top"] + stroke["height"] / 2)].append((stroke["x0"] - 1, stroke["x1"] + 1))
+    shown = []
+    for char in source.chars:
+        a, b = map(abs, char["matrix"][:2])
+        band = range(round(char["top"] + 0.33 * char["height"]), round(char["top"] + 0.62 * char["height"]) + 1)
+        if min(a, b) > 0.2 * max(a, b):
+            warnings.append(_("Slanted text, such as a watermark, was left out."))
+        elif any(left <= char["x0"] and char["x1"] <= right for y in band for left, right in strokes.get(y, ())):
+            warnings.extend([omissions.struck()] if char["text"].strip() else [])
+        elif direction == "right" or not (char["top"] > 0.91 * source.height and char["text"] in "0123456789-"):
+            shown.append(char)  # The page number of a turned page would join one of its lines.
+    return shown
+
+
+def _with_open_sides(cells: list[Box], box: Box, rules: list[dict[str, Any]]) -> list[Box]:
+    """Adds the outer columns of a table whose rules run on past its outermost vertical line."""
+    left, _top, right, _bottom = box
+    levels = sorted({cell[1] for cell in cells} | {cell[3] for cell in cells})
+    added: list[Box] = []
+    for is_left, edge in ((True, left - 2 * RULE_WIDTH), (False, right + 2 * RULE_WIDTH)):
+        crossing = [rule for rule in rules if rule["x0"] < edge < rule["x1"]]
+        reach = {y: rule for y in levels for rule in crossing if abs(rule["top"] - y) <= RULE_WIDTH}
+        if len(reach) > 2:
+            outer = reach[min(reach)]["x0" if is_left else "x1"]
+            added += [(outer, a, left, b) if is_left else (right, a, outer, b) for a, b in pairwise(sorted(reach))]
+    return cells + added
+
+
+def _table(cells: list[Box], glyphs: list[Glyph]) -> tuple[Table | None, list[Glyph]]:
+    """The table that the cells make, if they are more than a frame, and the glyphs outside it."""
+    xs, ys = (sorted({cell[side] for cell in cells} | {cell[side + 2] for cell in cells}) for side in (0, 1))
+    owners = {
+        (row, column): cell
+        for cell in cells
+        for row in range(ys.index(cell[1]), ys.index(cell[3]))
+        for column in range(xs.index(cell[0]), xs.index(cell[2]))
+    }
+    held: dict[Box | None, list[Glyph]] = defaultdict(list)
+    for glyph in glyphs:
+        place = bisect_right(ys, glyph.middle) - 1, bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
+        held[owners.get(place)].append(glyph)
+    texts: dict[Box | None, str] = {cell: join_cell([line.text for line in _lines(held[cell])]) for cell in cells}
+    if len({cell[0] for cell in cells if texts[cell]}) < 2:
+        return None, glyphs
+    grid = [[texts.get(owners.get((row, at)), "") for at in range(len(xs) - 1)] for row in range(len(ys) - 1)]
+    return Table(grid, xs[0], ys[0], xs), held[None]
+
+
+def join_cell(lines: list[str]) -> str:
+    """Figures on two lines of a cell must not run together."""
+    return (
+        join_lines([re.sub(r"(?<=\d)$", "\0", line) for line in lines]).replace("\0 ", " ").replace("\0", " ").strip()
+    )
+
+
+def _rows(glyphs: list[Glyph]) -> list[list[Glyph]]:
+    rows: list[list[Glyph]] = []
+    tallest = None
+    for glyph in sorted(glyphs, key=lambda glyph: glyph.middle):
+        if not tallest or glyph.middle - tallest.middle > 0.5 * max(tallest.size, glyph.size):
+            rows.append([])
+            tallest = glyph
+        tallest = max(tallest, glyph, key=lambda glyph: glyph.size)
+        rows[-1].append(glyph)
+    return [sorted(row, key=lambda glyph: glyph.left) for row in rows if any(glyph.text.strip() for glyph in row)]
+
+
+def _lines(glyphs: list[Glyph], column: int = 0) -> list[Line]:
+    lines = [_line(row, column) for row in _rows(glyphs)]
+    ruby = {
+        id(line)
+        for line, below in pairwise(lines)
+        if line.size < 0.65 * below.size and below.top - line.top < below.size and re.fullmatch("[ぁ-ヿ ]+", line.text)
+    }
+    return [line for line in lines if id(line) not in ruby]
+
+
+def _line(row: list[Glyph], column: int) -> Line:
+    inked = [glyph for glyph in row if glyph.text.strip()]
+    size, middle = median(glyph.size for glyph in inked), median(glyph.middle for glyph in inked)
+    text, gaps, spaced, last = "", 0, False, None
+    for glyph in row:
+        if not glyph.text.strip():
+            spaced = True
+            continue
+        if last and glyph.text == last.text and glyph.left - last.left < 0.25 * (last.right - last.left):
+            continue  # Printed twice to look bold.
+        if last:
+            gap = (glyph.left - last.right) / size
+            # Japanese is set with some air around Latin letters and figures, which is no space.
+            is_latin = max(last.text, glyph.text) < "\u2e80"
+            text += " " if spaced or gap > (0.15 if is_latin else 0.45) else ""
+            is_raised = glyph.size < 0.8 * last.size and glyph.middle < middle - 0.1 * size
+            text += "^" if is_raised and glyph.text.isdigit() else ""
+            gaps += gap > 2
+        text += glyph.text
+        spaced, last = False, glyph
+    bold = all(glyph.bold for glyph in inked)
+    return Line(text, inked[0].left, middle - size / 2, inked[-1].right, round(size, 1), bold, gaps, column)
+
+
+def _in_reading_order(glyphs: list[Glyph], tables: list[Table], width: float) -> list[Line | Table]:
+    rows = _rows(glyphs)
+    gutter = _gutter(rows, width)
+    if not gutter:
+        return sorted([*_lines(glyphs), *tables], key=lambda item: (round(item.top), item.left))
+    items: list[Line | Table] = []
+    placed: list[tuple[float, bool, list[Glyph] | Table]] = [(row[0].top, _crosses(row, gutter), row) for row in rows]
+    placed += [(table.top, table.left < gutter < table.edges[-1], table) for table in tables]
+    for crosses, run in groupby(sorted(placed, key=lambda each: each[0]), key=lambda each: each[1]):
+        band = [thing for _top, _crosses_too, thing in run]
+        for column in (0,) if crosses else (1, 2):
+            side = [
+                part
+                for thing in band
+                for part in (thing if isinstance(thing, list) else [thing])
+                if crosses or (part.left < gutter) == (column == 1)
+            ]
+            lines = _lines([part for part in side if isinstance(part, Glyph)], column)
+            items += sorted([*lines, *(part for part in side if isinstance(part, Table))], key=lambda item: item.top)
+    return items
+
+
+def _crosses(row: list[Glyph], x: float) -> bool:
+    return any(glyph.left - 4 < x < glyph.right + 4 and glyph.text.strip() for glyph in row)
+
+
+def _gutter(rows: list[list[Glyph]], width: float) -> float:
+    """The middle of the blank strip between two columns of running text, or 0."""
+    candidates = [width * (0.5 + step / 200) for step in sorted(range(-10, 11), key=abs)]
+    central = [[glyph for glyph in row if 0.42 < glyph.left / width < 0.57] for row in rows]
+    gutter = min(candidates, key=lambda x: sum(_crosses(row, x) for row in central))
+    parted = [row for row in rows if not _crosses(row, gutter)]
+
+    def full_lines(is_left: bool) -> int:
+        inks = (sum(glyph.right - glyph.left for glyph in row if (glyph.left < gutter) == is_left) for row in parted)
+        return sum(ink > 0.26 * width for ink in inks)
+
+    return gutter if len(parted) > len(rows) / 2 and min(full_lines(True), full_lines(False)) >= 3 else 0
