@@ -47,11 +47,13 @@ DATABASE_URL: str = env.str("DATABASE_URL", "") or Postgres(HOME).url
 REDIS_URL: str = env.str("REDIS_URL", "") or Valkey(HOME).url
 SECRET_KEY = text("SECRET_KEY") or generated_secret(HOME, "secret_key")
 METRICS_TOKEN = text("METRICS_TOKEN")
-if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
-    raise Refused("DATABASE_URL must look like postgresql://user:password@host:5432/database.")
-if not REDIS_URL.startswith(("redis://", "rediss://", "unix://")):
-    raise Refused("REDIS_URL must look like redis://:password@host:6379/0.")
-if URL and not re.fullmatch(r"https?://[^/\s]+", URL):
+AUTHORITY = r"([^/?#]*@)?([^/?#@:]*|\[[\w:]+\])(:\d+)?"
+ESCAPING = "with any / ? or # in the password percent-encoded"
+if not re.match(rf"postgres(ql)?://{AUTHORITY}/[^?#]", DATABASE_URL):
+    raise Refused(f"DATABASE_URL must look like postgresql://user:password@host:5432/database, {ESCAPING}.")
+if not re.match(rf"(rediss?|unix)://{AUTHORITY}(/|\?|$)", REDIS_URL):
+    raise Refused(f"REDIS_URL must look like redis://:password@host:6379/0, {ESCAPING}.")
+if URL and not re.fullmatch(rf"https?://{AUTHORITY}", URL):
     raise Refused("TADORU_URL must look like https://tadoru.example.com, with no path.")
 
 # The model

@@ -100,7 +100,10 @@ class Postgres(Server):
         return f"postgresql://tadoru@/postgres?host={self.socket.parent}"
 
     def ready(self) -> bool:
-        return self.listening() and (self.directory / self.pid_name).read_text().split()[-1] == "ready"
+        try:
+            return self.listening() and (self.directory / self.pid_name).read_text().rstrip().endswith("ready")
+        except FileNotFoundError:
+            return False
 
     def launch(self) -> subprocess.Popen[bytes]:
         if not self.directory.exists():
@@ -114,30 +117,34 @@ class Postgres(Server):
             "log_min_error_statement": "panic",  # Statements hold questions and documents.
             "log_error_verbosity": "terse",
         }
-        return self._run("postgres", self.directory, *(f"--{name}={value}" for name, value in options.items()))
+        arguments = [f"--{name}={value}" for name, value in options.items()]
+        return self._run("postgres", self.directory, arguments, owner=_unassigned_id() if AS_ROOT else None)
 
     def _create(self) -> None:
         """Build the cluster aside, so that an interrupted first start leaves nothing half made."""
         draft = self.directory.with_suffix(".new")
         shutil.rmtree(draft, ignore_errors=True)
-        private_directory(draft)
-        if AS_ROOT:
-            shutil.chown(draft, "nobody")
-        options = ["--username=tadoru", "--auth=trust", "-E", "UTF8", "--locale-provider=builtin"]
-        options += ["--locale=C", "--builtin-locale=C.UTF-8", *([] if self.durable else ["--no-sync"])]
-        if self._run("initdb", draft, *options).wait():
+        arguments = ["--username=tadoru", "--auth=trust", "--encoding=UTF8", "--locale-provider=builtin"]
+        arguments += ["--locale=C", "--builtin-locale=C.UTF-8", *([] if self.durable else ["--no-sync"])]
+        owner = pwd.getpwnam("nobody").pw_uid if AS_ROOT else None  # initdb insists on a user with a name.
+        if self._run("initdb", private_directory(draft), arguments, owner).wait():
             raise self.failure()
         draft.rename(self.directory)
 
-    def _run(self, name: str, directory: Path, *arguments: str) -> subprocess.Popen[bytes]:
-        if not AS_ROOT:
+    def _run(self, name: str, directory: Path, arguments: list[str], owner: int | None) -> subprocess.Popen[bytes]:
+        if owner is None:
             return self.spawn(name, "-D", str(directory), *arguments, cwd=directory)
-        # Postgres refuses to run as root. Started inside its directory, "nobody" needs no way through the parents.
-        nobody = pwd.getpwnam("nobody")
+        if directory.stat().st_uid != owner:
+            for path in [*directory.rglob("*"), directory]:
+                os.lchown(path, owner, owner)
+        # Started inside its directory, the owner needs no way through parents that only root may enter.
         data = "/proc/self/cwd" if sys.platform == "linux" else str(directory)
-        return self.spawn(
-            name, "-D", data, *arguments, cwd=directory, user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[]
-        )
+        return self.spawn(name, "-D", data, *arguments, cwd=directory, user=owner, group=owner, extra_groups=[])
+
+
+def _unassigned_id() -> int:
+    """Postgres refuses to run as root, and any real account could then read the data. Linux leaves this range free."""
+    return min(set(range(61000, 61184)) - {user.pw_uid for user in pwd.getpwall()})
 
 
 class Valkey(Server):

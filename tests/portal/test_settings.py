@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.cache import cache
 from django.db import connection
@@ -20,3 +22,9 @@ def test_every_response_carries_the_policy(client):
     policy = client.get("/no-such-page").headers["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert "unsafe" not in policy
+
+
+def test_every_variable_is_documented(settings):
+    source = (settings.BASE_DIR / "settings.py").read_text()
+    documented = re.findall(r"`TADORU_(\w+)`", (settings.BASE_DIR.parent / "docs/settings.md").read_text())
+    assert set(documented) == set(re.findall(r'(?:text\("|number\("|"TADORU_)(\w+)"', source))

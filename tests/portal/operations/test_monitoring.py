@@ -1,0 +1,53 @@
+import json
+import logging
+
+import pytest
+from django.contrib.auth.models import User
+
+from agent.models import Walk
+from portal.operations.logs import JsonFormatter
+
+pytestmark = pytest.mark.django_db
+
+
+def test_probes_need_neither_https_nor_the_public_name(client, settings):
+    settings.SECURE_SSL_REDIRECT = True
+    assert client.get("/healthz", headers={"host": "web-1"}).json() == {"status": "ok"}
+    assert client.get("/readyz", headers={"host": "web-1"}).json() == {"database": "ok", "broker": "ok"}
+
+
+def test_a_process_stays_ready_without_the_broker(client, settings, tmp_path):
+    settings.REDIS_URL = f"unix://{tmp_path}/none"
+    response = client.get("/readyz")
+    assert (response.status_code, response.json()["broker"]) == (200, "down")
+
+
+@pytest.mark.parametrize(("token", "offered"), [("", "Bearer "), ("", ""), ("right", "Bearer wrong"), ("right", "")])
+def test_metrics_are_not_public(client, settings, token, offered):
+    settings.METRICS_TOKEN = token
+    assert client.get("/metrics", headers={"authorization": offered}).status_code == 404
+
+
+def test_metrics_count_walks_and_requests(client, settings):
+    settings.METRICS_TOKEN = "right"
+    user = User.objects.create(username="aoi")
+    for cost in (0.25, 0.5):
+        Walk.objects.create(user=user, question="Secret?", status="answered", navigator="claude", cost=cost)
+    client.get("/admin/")
+    text = client.get("/metrics", headers={"authorization": "Bearer right"}).text
+    assert 'tadoru_walks_last_hour{ending="",navigator="claude",status="answered"} 2.0' in text
+    assert 'tadoru_walk_dollars_last_hour{ending="",navigator="claude",status="answered"} 0.75' in text
+    assert 'tadoru_request_seconds_count{method="GET",route="/admin/",status="302"}' in text
+
+
+def test_logs_hold_neither_a_query_nor_an_errors_text(client, caplog):
+    caplog.set_level(logging.INFO, "portal")
+    client.get("/admin/?q=maternity")
+    try:
+        int("maternity")
+    except ValueError:
+        logging.getLogger("portal").exception("It broke")
+    lines = [JsonFormatter().format(record) for record in caplog.records]
+    request, error = map(json.loads, lines)
+    assert (request["route"], request["status"], error["error"]) == ("/admin/", 302, "builtins.ValueError")
+    assert "maternity" not in "".join(lines)
