@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 
 from knowledge.intake.blocks import Block, ends_sentence, is_wrapped, marker
 from knowledge.intake.numbering import (
@@ -105,11 +106,10 @@ def _article(match: re.Match[str], text: str, marked: bool) -> Heading | None:
 
 
 def _is_title(text: str) -> bool:
-    text = text.strip(" \u3000.:：-–—")[:101] + text[-1:].strip("\u3000 ") * ends_sentence(text)
-    if text[-1:] in ("?", "？"):
-        text = text.rstrip("?？")
-    sentence = "。" in text or ends_sentence(text) or text.endswith((",", ";", "、")) or _SENTENCE_GOES_ON.match(text)
-    return len(text.encode()) <= 100 and not sentence and not text[:1].islower()
+    text = text.lstrip(" \u3000.:：-–—").rstrip("?？")
+    if len(text.encode()) > 100 or text[:1].islower() or _SENTENCE_GOES_ON.match(text):
+        return False
+    return not ("。" in text or ends_sentence(text) or text.endswith((",", ";", "、")))
 
 
 def caption(label: str) -> str:
@@ -168,22 +168,35 @@ def _take_captions(blocks: list[Block], found: dict[int, Heading]) -> set[int]:
 def _drop_quoted_articles(found: dict[int, Heading]) -> None:
     """An unmarked article is text if it restates the current one, or is quoted between two that follow on."""
     articles = [n for n, heading in found.items() if heading.kind in ("article", "supplement")]
-    counts = Counter(found[n].number for n in articles)
-    last = Heading("")
+    numbers = [found[n].number for n in articles]
+    counts = Counter(numbers)
+    last, seen = Heading(""), set[str]()
     for position, n in enumerate(articles):
         this = found[n]
         if this.kind == "article" and not this.level and not follows(this.number, last.number):
-            coming = [found[m].number for m in articles[position + 1 : position + 6]]
-            coming = coming[: coming.index(SUPPLEMENT)] if SUPPLEMENT in coming else coming
-            restated = this.number == last.number and caption(this.label) in ("", caption(last.label))
-            resumes = [number for number in coming if follows(number, last.number)][:1]
-            runs_on = bool(resumes) and follows(resumes[0], [this.number, *coming][coming.index(resumes[0])])
-            stray = counts[this.number] > 1 or abs(ordinal(this.number)[0] - (ordinal(last.number) or (0,))[0]) > 3
-            quoted = resumes and stray and not runs_on and this.number != last.number
-            if this.doubtful or restated or quoted:
+            if this.number == last.number:
+                quoted = caption(this.label) in ("", caption(last.label))
+            else:
+                far = abs(ordinal(this.number)[0] - (ordinal(last.number) or (0,))[0]) > 3
+                stray = far or (counts[this.number] > 1 and not caption(this.label))
+                echo = this.number in seen and this.number != "1" and caption(last.label) and not caption(this.label)
+                quoted = bool(echo) or (stray and _interrupts(numbers[position : position + 6], last.number))
+            if quoted or this.doubtful:
                 del found[n]
                 continue
         last = this
+        seen = set() if this.number in ("1", SUPPLEMENT) else seen
+        seen.add(this.number)
+
+
+def _interrupts(numbers: list[str], last: str) -> bool:
+    """Whether the count soon goes on from `last`, other than by a new count that happens to reach it."""
+    counting = True
+    for before, number in pairwise(takewhile(lambda number: number != SUPPLEMENT, numbers)):
+        counting = counting and follows(number, before)
+        if follows(number, last):
+            return not counting
+    return False
 
 
 def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
@@ -197,6 +210,9 @@ def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
             continue
         *_, final = steps = ordinal(this.number)
         below = blocks[n + 1].text if n + 1 < len(blocks) else " "
+        if this.level and has_articles:  # Its number is not the one that 第2条 means.
+            found[n] = Heading(this.label, level=this.level)
+            continue
         if this.level:
             keep = True
         elif has_articles or (n and n - 1 not in found and is_wrapped(blocks[n - 1], blocks[n])):

@@ -78,7 +78,7 @@ _TITLED_ARTICLE = re.compile(
 def titled_article(title: str) -> tuple[str, str]:
     """The regulation and address in a title such as "就業規則 第36条 代休". Other titles have no address."""
     match = _TITLED_ARTICLE.match(" ".join(title[:400].split()))
-    if not match:
+    if not match or (match["dotted"] or "").endswith(".0"):  # "Policy 2.0" is a version.
         return title, ""
     if match["dotted"]:
         return match["latin"], address(match["dotted"])

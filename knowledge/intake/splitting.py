@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from knowledge.intake import headings
 from knowledge.intake.blocks import Block, blocks, paragraphs, render
 from knowledge.intake.headings import Heading
-from knowledge.intake.numbering import SUPPLEMENT, follows, titled_article
+from knowledge.intake.numbering import SUPPLEMENT, follows, ordinal, titled_article
 
 SHORT = 4000  # Bytes. A text this short is one section unless it has several articles or headed passages.
 
@@ -32,44 +32,55 @@ def split(text: str, title: str) -> list[Part]:
     """The sections of a document, in order. Each has at least one paragraph; a blank text has no sections."""
     found = blocks(text)
     if not found:
-        return []
-    if len(found) > 1 and found[0].text.strip("#* \u3000").split() == title.split():
+        return [Part(title, "", (), (text.strip(),), None)] if text.strip() else []
+    if len(found) > 1 and "".join(found[0].text.strip("#* ").split()) == "".join(title.split()):
         del found[0]
     long = len(text.encode()) > SHORT
     passages = _passages(found, title, long)
     headed = [passage.heading for passage in passages[1:] if passage.body or not passage.encloses]
     articles = [heading.number for heading in headed if heading.kind in ("article", "clause")]
     _, number = titled_article(title)
-    one_article = number and not (len(articles) > 1 and follows(articles[0].split(".")[0], "") and "." not in number)
-    if (one_article and (len(headed) < 2 or "." not in number or not long)) or not headed:
+    if number:  # The title says that this is one article, unless the text counts its own from the start.
+        whole = len(articles) < 2 or not follows(articles[0].partition(".")[0], "")
+    else:
+        whole = not headed or (len(headed) == 1 and not articles and not long)
+    if whole:
         passages = [_Passage(Heading(title, number=number), (), found[0].page, found)]
-    elif len(headed) == 1 and not articles and not long:
-        passages = [_Passage(Heading(title), (), found[0].page, found)]
     return [part for passage in passages for part in _parts(passage)]
 
 
 def _passages(found: list[Block], title: str, long: bool) -> list[_Passage]:
-    passages = [_Passage(Heading(title), (), found[0].page, encloses=True)]
+    passages = [current := _Passage(Heading(title), (), found[0].page, encloses=True)]
     stack: list[_Passage] = []
+    articles: dict[tuple[str, tuple[str, ...]], _Passage] = {}
     last_article = ""
     for block, item in zip(found, headings.outline(found, long=long), strict=True):
         if item is None:
             continue
         if isinstance(item, Block) or (stack and _is_subheading(item, stack[-1].heading)):
-            passages[-1].body.append(block)
+            current.body.append(block)
             continue
         del stack[next((n for n, above in enumerate(stack) if _closes(item, above.heading)), len(stack)) :]
-        if item.kind == "article":
-            supplementary = any(above.heading.kind == "supplement" for above in stack)
-            if supplementary and not (last_article and follows(item.number, last_article)):
-                item, last_article = replace(item, number=f"{SUPPLEMENT}-{item.number}"), ""
-            else:
-                last_article = item.number
         if stack:
             stack[-1].encloses = True
         trail = tuple(above.heading.label for above in stack)
-        passages.append(_Passage(item, trail, block.page, [Block(item.rest, block.page)] if item.rest else []))
-        stack.append(passages[-1])
+        if item.kind == "article":
+            if item.number == "1":
+                articles.clear()
+            supplementary = any(above.heading.kind == "supplement" for above in stack)
+            if supplementary and not (last_article and ordinal(item.number) > ordinal(last_article)):
+                item, last_article = replace(item, number=f"{SUPPLEMENT}-{item.number}"), ""
+            else:
+                last_article = item.number
+            # The same number and caption again, in the same chapter, is an alternative wording of one article.
+            if headings.caption(item.label) and (item.label, trail) in articles:
+                stack.append(current := articles[item.label, trail])
+                current.body.append(Block(f"{item.label} {item.rest}".strip(), block.page))
+                continue
+        current = _Passage(item, trail, block.page, [Block(item.rest, block.page)] if item.rest else [])
+        articles[item.label, trail] = current
+        passages.append(current)
+        stack.append(current)
     return passages
 
 
