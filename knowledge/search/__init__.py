@@ -8,7 +8,7 @@ from knowledge.models.glossary import GlossaryEntry
 from knowledge.search.loading import current
 from knowledge.search.query import parse
 from knowledge.search.ranking import rank
-from knowledge.search.words import words
+from knowledge.search.words import terms_in
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Hit:
 
     def paragraphs(self) -> list[int]:
         """The positions of the section's paragraphs, from 0, the best match first."""
-        found = [{text for word in words(each) for text in (word.form, *word.kin)} for each in self.section.paragraphs]
+        found = map(terms_in, self.section.paragraphs)
         scores = [sum(weight for text, weight in self.weights.items() if text in terms) for terms in found]
         return sorted(range(len(scores)), key=lambda position: -scores[position])
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from knowledge.intake.numbering import APPENDIX, ARTICLE, DOTTED, address, titled_article
 from knowledge.search.glossary import Entries, official_words
-from knowledge.search.words import PIECE, STOP, SYNONYM, Word, content_words, words
+from knowledge.search.words import PIECE, READING, STOP, SYNONYM, VERB, Word, content_words, words
 
 LONGEST = 4000  # Characters of a question that are searched for.
 
-KIN = {SYNONYM: 0.4, PIECE: 0.3, "^": 0, "+": 0, "*": 0, "%": 0}
-FILLER = 0.2
+KIN = {SYNONYM: 0.7, PIECE: 0.7, READING: 0.4}  # Shared among a word's terms of each sort.
+FILLER, VERBS = 0.3, 0.7
 BACKGROUND = 0.75  # Sentences before the last tend to set the scene.
 OWN_GLOSSARY, STARTER_GLOSSARY = 1.0, 0.4
 
@@ -37,18 +37,23 @@ def parse(question: str, glossary: Entries = ()) -> Query:
     found = list(words(question))
     last = max((n for n, word in enumerate(found[:-2]) if word == STOP), default=0)
     own, starter = official_words(question, glossary)
-    weighted = [(w, FILLER if w.form in filler() else BACKGROUND if n < last else 1) for n, w in enumerate(found)]
+    weighted = [(word, _worth(word) * (BACKGROUND if n < last else 1)) for n, word in enumerate(found)]
     weighted += [(word, OWN_GLOSSARY) for word in words(own)] + [(word, STARTER_GLOSSARY) for word in words(starter)]
     weights: dict[str, float] = {}
     for word, weight in weighted:
-        for text, share in ((word.form, 1.0), *((text, KIN[text[0]]) for text in word.kin)):
-            if text and share:
-                weights[text] = max(weights.get(text, 0), weight * share)
+        sorts = [text[0] for text in word.kin]
+        for text, share in ((word.form, 1), *((text, KIN[text[0]] / sorts.count(text[0])) for text in word.kin)):
+            weights[text] = max(weights.get(text, 0), weight * share)
+    weights.pop(STOP.form, None)
     return Query(found, weights, _names_in(question))
 
 
+def _worth(word: Word) -> float:
+    return FILLER if word.form in _filler() else VERBS if word.kind == VERB else 1
+
+
 @cache
-def filler() -> frozenset[str]:
+def _filler() -> frozenset[str]:
     text = re.sub("#.*", "", Path(__file__).with_name("filler.txt").read_text(encoding="utf-8"))
     return frozenset(form for word in text.split() for form in (content_words(word) if word.isascii() else [word]))
 

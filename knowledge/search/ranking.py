@@ -14,9 +14,8 @@ from knowledge.search.query import Query
 
 K1, B = 1.0, 0.6
 CANDIDATES = 200
-ADJACENT, NEAR = 0.5, 0.2
+ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
-VARIETY, VARIED = 0.0, 80
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -46,24 +45,8 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
         return Ranking([], [], weights)
     scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total)
     scores += named[rows] * max(scores.max(), 1)
-    order = np.argsort(-scores, kind="stable")
-    if VARIETY:
-        scores, rows = scores[order][:VARIED], rows[order][:VARIED]
-        scores *= 1 - VARIETY * _likeness([index.texts[row] for row in rows])
-        order = np.argsort(-scores, kind="stable")
-    order = order[:limit]
+    order = np.argsort(-scores, kind="stable")[:limit]
     return Ranking(index.rows["section"][rows[order]].tolist(), scores[order].tolist(), weights)
-
-
-def _likeness(texts):
-    sets = [np.unique(np.frombuffer(text, "<u4")) for text in texts]
-    _, column = np.unique(np.concatenate(sets), return_inverse=True)
-    df = np.bincount(column)
-    X = np.zeros((len(texts), len(df)), "f")
-    X[np.repeat(np.arange(len(sets)), [len(s) for s in sets]), column] = np.log(1 + len(texts) / df[column]) ** MP
-    X /= np.linalg.norm(X, axis=1, keepdims=True)
-    return np.tril(X @ X.T, -1).max(1) ** MQ
-MP, MQ = 0, 2
 
 
 def _postings(index: Index, visible: NDArray[np.bool_], texts: list[str]) -> list[tuple[Rows, Floats]]:

@@ -17,7 +17,8 @@ STOP_WORDS = frozenset(
         "they this to was will with",
     )
 )
-CONTENT = {"名詞", "動詞", "形容詞", "形状詞"}
+VERB = "動詞"
+CONTENT = {"名詞", VERB, "形容詞", "形状詞"}
 AFFIXES = {"接頭辞", "接尾辞"}
 KANJI = "㐀-鿿豈-﫿\U00020000-\U0003134f"
 JAPANESE = f"々〆ぁ-ヿ{KANJI}"
@@ -29,14 +30,14 @@ THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 REMEMBERED = 100_000
 
 # The marks that tell a word's other terms from words.
-SYNONYM, PIECE = "=", "~"
+SYNONYM, PIECE, READING = "=", "~", "^"
 
 
 class Word(NamedTuple):
     form: str
-    # Terms that it shares with similar words: Sudachi's synonym groups, and its kanji or first letters.
+    # Terms that it shares with similar words: Sudachi's synonym groups, its kanji or first letters, and its reading.
     kin: tuple[str, ...] = ()
-    affix: bool = False
+    kind: str = ""  # Sudachi's part of speech.
 
 
 STOP = Word("")  # The end of a sentence.
@@ -59,7 +60,11 @@ def words(text: str) -> Iterator[Word]:
 
 def content_words(text: str) -> list[str]:
     """Sudachi's normal forms of nouns, verbs and adjectives, and English stems, in order."""
-    return [word.form for word in words(text) if word.form and not word.affix]
+    return [word.form for word in words(text) if word.form and word.kind not in AFFIXES]
+
+
+def terms_in(text: str) -> set[str]:
+    return {each for word in words(text) for each in (word.form, *word.kin)}
 
 
 def spelling(text: str) -> list[str]:
@@ -92,9 +97,10 @@ def _japanese(morpheme: Morpheme) -> list[Word]:
             form, kind = part.normalized_form(), part.part_of_speech()[0]
             kanji = re.findall(f"[{KANJI}]", form)
             if kind in CONTENT or (kind in AFFIXES and kanji and form != "御"):
-                synonyms = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
-                extra = ["^" + part.normalized_form_morpheme().reading_form()] + ["+" + form[i:i+2] for i in range(len(form)-1) if not re.search(f"[{KANJI}0-9]", form[i:i+2])] + ["*" + part.surface()]
-                found.append(Word(form, (*synonyms, *(PIECE + piece for piece in kanji), *extra), kind in AFFIXES))
+                kin = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
+                kin += [PIECE + piece for piece in kanji]
+                kin += [] if form.isdigit() else [READING + part.normalized_form_morpheme().reading_form()]
+                found.append(Word(form, tuple(kin), kind))
                 groups = []
         if len(_known) > REMEMBERED:
             _known.clear()
@@ -104,4 +110,4 @@ def _japanese(morpheme: Morpheme) -> list[Word]:
 
 @lru_cache(REMEMBERED)
 def _spaced(word: str) -> Word:
-    return Word(Stemmer.Stemmer("english", 0).stemWord(word), (PIECE + word[:5], "%" + word) if word.isalpha() else ())
+    return Word(Stemmer.Stemmer("english", 0).stemWord(word), (PIECE + word[:5],) if word.isalpha() else ())
