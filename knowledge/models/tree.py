@@ -1,0 +1,148 @@
+import json
+from collections.abc import Iterable
+from typing import Self
+
+from django.db import connection, models
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
+from django.utils.translation import gettext_lazy as _
+
+from knowledge.models.documents import Document, Revision, Section
+from knowledge.models.folders import Folder
+
+
+class Kind(models.TextChoices):
+    FOLDER = "folder", _("folder")
+    TOPIC = "topic", _("topic")
+    RUN = "run", _("run")
+    DOCUMENT = "document", _("document")
+    CHAPTER = "chapter", _("chapter")
+    SECTION = "section", _("section")
+
+
+GROUPS = (Kind.TOPIC, Kind.RUN)
+
+
+class Pin(models.TextChoices):
+    CURRENT = "current", _("pinned")
+    CHANGED = "changed", _("pinned, but the text below has changed")
+    WITHHELD = "withheld", _("withheld, because content below was withdrawn, moved or restricted")
+
+
+class Nodes(models.QuerySet["Node"]):
+    def above(self, keys: Iterable[int]) -> Self:
+        """These nodes and their ancestors."""
+        path = """SELECT unnest(ARRAY(WITH RECURSIVE path(id) AS (
+            SELECT unnest(%s::bigint[])
+            UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
+        ) SELECT id FROM path))"""
+        return self.filter(pk__in=RawSQL(path, [list(keys)]))
+
+
+class Node(models.Model):
+    """A top-level or restricted folder has no parent. A leaf has a section: so has a document of only one."""
+
+    kind = models.CharField(max_length=8, choices=Kind.choices)
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+")
+    folder = models.ForeignKey(Folder, models.CASCADE, related_name="+")
+    document = models.ForeignKey(Document, models.DO_NOTHING, null=True, related_name="+")
+    revision = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="+", db_index=False)
+    section = models.OneToOneField(Section, models.DO_NOTHING, null=True, related_name="+")
+    also = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+", db_constraint=False)
+    slot = models.TextField(blank=True)  # What finds it again in its document's next revision.
+    rank = models.TextField(blank=True)  # Sorts siblings, and owes nothing to keys or to other folders.
+    folded = models.BooleanField(default=False)  # Its parent lists its children in its place.
+
+    # Taken from the text.
+    label = models.TextField(blank=True)
+    extract = models.TextField(blank=True)
+    keywords = models.TextField(blank=True)  # What a document is clustered by.
+    fingerprint = models.CharField(max_length=32, blank=True)  # Of a document's text and structure from here down.
+
+    # Written by the model: the card in the call for its parent, which also reads its siblings.
+    caption = models.TextField(blank=True)
+    guide = models.TextField(blank=True)
+    card = models.TextField(blank=True)
+    digest = models.CharField(max_length=32, blank=True)  # Of the input of its last wholly successful call.
+    fault = models.TextField(blank=True)
+
+    # Written by an admin.
+    pinned = models.TextField(blank=True)
+    pin = models.CharField(max_length=8, choices=Pin.choices, blank=True)
+
+    stale = models.BooleanField(default=False)  # The ancestors of a stale node are stale too.
+    version = models.PositiveIntegerField(default=0)  # A compile stores nothing for a node that has moved on.
+
+    objects = Nodes.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = (models.UniqueConstraint(fields=("folder",), condition=Q(kind="folder"), name="folder_node"),)
+        indexes = (
+            models.Index(fields=("folder",), condition=Q(stale=True), name="stale_nodes"),
+            models.Index(fields=("folder",), condition=~Q(pin=""), name="pinned_nodes"),
+            models.Index(fields=("folder",), condition=~Q(fault=""), name="faulty_nodes"),
+        )
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Compile(models.Model):
+    """A folder's pending work, and the account of its latest compile."""
+
+    folder = models.OneToOneField(Folder, models.CASCADE, primary_key=True, related_name="compile")
+    since = models.DateTimeField(null=True)  # The first save that is waiting.
+    due = models.DateTimeField(null=True, db_index=True)  # None while nothing is pending.
+    regroup = models.BooleanField(default=False)  # Something has joined or left the folder.
+    afresh = models.BooleanField(default=False)  # Its topics are to be formed anew.
+    retry = models.DateTimeField(null=True, db_index=True)  # When the model is next asked for the guides that it owes.
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    finished = models.DateTimeField(null=True)
+    total = models.PositiveIntegerField(default=0)
+    calls = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.folder)
+
+
+class Shape(models.Model):
+    """One row: the settings of folders that have none of their own."""
+
+    max_children = models.PositiveSmallIntegerField(default=12)
+    max_top = models.PositiveSmallIntegerField(default=8)
+    compact = models.BooleanField(default=False)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.max_children}, {self.max_top}"
+
+    @classmethod
+    def standard(cls) -> Self:
+        return cls.objects.first() or cls(pk=1)
+
+    def of(self, folder: Folder) -> "Shape":
+        widest = folder.max_children or self.max_children
+        top = min(folder.max_top or self.max_top, widest)
+        return Shape(max_children=widest, max_top=top, compact=folder.compact or self.compact)
+
+
+def update_all(model: type[Node | Section], rows: Iterable[Node | Section], *columns: str) -> None:
+    """Like bulk_update, whose CASE expressions are too slow for thousands of rows."""
+    if values := [{column: getattr(row, column) for column in ("id", *columns)} for row in rows]:
+        table = model._meta.db_table
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {table} SET {', '.join(f'{column} = new.{column}' for column in columns)} "
+                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.id = new.id",
+                [json.dumps(values, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")],
+            )

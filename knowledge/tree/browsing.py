@@ -1,0 +1,233 @@
+"""The tree as one reader sees it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from knowledge.access import Reader
+from knowledge.models import Section
+from knowledge.models.tree import Kind, Node, Pin
+from knowledge.tree.extracts import numbered
+
+NODE_ID = re.compile(r"n([1-9][0-9]{0,17})")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+MOST_ALSO = 3
+
+# A section that has no leaf, being of another day's wording, is found under its document or else its folder.
+_STARTS = """
+SELECT section.id, COALESCE(
+    (SELECT id FROM knowledge_node WHERE section_id = section.id),
+    (SELECT id FROM knowledge_node WHERE document_id = document.id AND kind = 'document'),
+    (SELECT id FROM knowledge_node WHERE folder_id = document.folder_id AND kind = 'folder')
+)
+FROM knowledge_section section
+JOIN knowledge_revision revision ON revision.id = section.revision_id
+JOIN knowledge_document document ON document.id = revision.document_id
+WHERE section.id = ANY(%s::bigint[]) AND NOT document.withdrawn
+"""
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str  # `n…` for a node with children, and the section's handle for a leaf.
+    kind: str
+    label: str
+    guide: str  # One line.
+    folder: int
+    document: int | None
+    key: str  # The document's ID, if the entry is or lies in one.
+    about: str = ""  # The fuller guide, for the head of its own listing.
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.id.startswith("s")
+
+
+class _Row(NamedTuple):
+    pk: int
+    parent: int
+    also: int
+    kind: str
+    folder: int
+    document: int | None
+    section: int | None
+    rank: str
+    folded: bool
+    label: str
+    extract: str
+    caption: str
+    guide: str
+    card: str
+    pinned: str
+    pin: str
+    document__key: str | None
+    revision__effective: date | None
+    revision__until: date
+
+
+def roots(reader: Reader) -> list[Entry]:
+    """The folders that the reader may read, and that hang in no other such folder."""
+    folders = reader.folders().values_list("pk", "parent", "restricted")
+    tops = [key for key, parent, restricted in folders if restricted or parent not in reader.folder_ids]
+    return list(_entries(reader, _rows(reader, Node.objects.filter(kind=Kind.FOLDER, folder__any=tops))).values())
+
+
+def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+    """What lies directly below each node or document. Missing and forbidden IDs are left out."""
+    parents, documents = _resolve(reader, ids)
+    listed = defaultdict(list)
+    for row in _rows(reader, Node.objects.filter(parent__any=[row.pk for row in parents.values()])):
+        listed[row.parent].append(row)
+    if folded := [row.pk for rows in listed.values() for row in rows if row.folded]:
+        for row in _rows(reader, Node.objects.filter(parent__any=folded)):
+            listed[row.parent].append(row)
+    shown = {
+        id: [inner for row in listed[parent.pk] for inner in (listed[row.pk] if row.folded else [row])]
+        for id, parent in parents.items()
+    }
+    entries = _shortened(reader, _entries(reader, [row for rows in shown.values() for row in rows]))
+    found = {id: [entries[row.pk] for row in rows if row.pk in entries] for id, rows in shown.items()}
+    sections = _sections(reader, documents.values())
+    return found | {id: [*map(_bare, sections[key])] for id, key in documents.items() if key in sections}
+
+
+def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+    """For each topic, a few items that are filed under another but would fit here too."""
+    rows = _rows(reader, Node.objects.filter(also__any=_keys(ids)))
+    entries, found = _entries(reader, rows), defaultdict(list)
+    for row in rows:
+        if row.pk in entries and row.also != row.parent:
+            found[f"n{row.also}"].append(entries[row.pk])
+    return {id: listed[:MOST_ALSO] for id, listed in found.items()}
+
+
+def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Entry]]:
+    """Each section's ancestors, from the reader's root down, without its own leaf."""
+    keys = [section.pk for section in sections]
+    with connection.cursor() as cursor:
+        cursor.execute(_STARTS, [keys])
+        starts = {section: node for section, node in cursor.fetchall() if node}
+    found = _paths(reader, starts.values())
+    return {key: [entry for entry in found.get(starts.get(key, 0), ()) if not entry.is_leaf] for key in keys}
+
+
+def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+    """The way from the reader's root down to each node or document, which it includes."""
+    parents, documents = _resolve(reader, ids)
+    tops = dict(Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents.values()).values_list("document", "pk"))
+    starts = {id: row.pk for id, row in parents.items()} | {id: tops.get(key, 0) for id, key in documents.items()}
+    found = _paths(reader, starts.values())
+    return {id: found[start] for id, start in starts.items() if found[start]}
+
+
+def sections_under(reader: Reader, id: str) -> list[Section]:
+    """The sections of a document, or of a chapter or run in one."""
+    parents, documents = _resolve(reader, [id])
+    if id in documents:
+        return _sections(reader, [documents[id]]).get(documents[id], [])
+    if id not in parents or not (document := parents[id].document):
+        return []
+    below, keys = [parents[id].pk], set()
+    while rows := list(Node.objects.filter(parent__any=below).values_list("pk", "section")):
+        below = [key for key, section in rows if not section]
+        keys |= {section for _, section in rows}
+    return [section for section in _sections(reader, [document]).get(document, []) if section.pk in keys]
+
+
+def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[Entry]]:
+    rows = {row.pk: row for row in _rows(reader, Node.objects.above(starts))}
+    entries = _entries(reader, list(rows.values()))
+
+    def path(key: int) -> list[Entry]:
+        if key not in rows:
+            return []
+        return path(rows[key].parent) + ([entries[key]] if key in entries and not rows[key].folded else [])
+
+    return {start: path(start) for start in starts}
+
+
+def _keys(ids: Iterable[str]) -> list[int]:
+    return [int(match[1]) for id in ids if (match := NODE_ID.fullmatch(id))]
+
+
+def _resolve(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, _Row], dict[str, int]]:
+    """The nodes that these IDs name, and the documents that have no listing for the reader's day."""
+    ids = {id for id in ids if not UNSTORABLE.search(id)}
+    rows = {f"n{row.pk}": row for row in _rows(reader, Node.objects.filter(pk__any=_keys(ids)))}
+    documents = {}
+    if names := ids - rows.keys():
+        documents = dict(reader.revisions().filter(document__key__in=names).values_list("document__key", "document"))
+        tops = Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents.values())
+        rows |= {row.document__key or "": row for row in _rows(reader, tops)}
+    parents = {id: row for id, row in rows.items() if _in_force(reader, row) and not row.section}
+    documents |= {id: row.document for id, row in rows.items() if row.kind == Kind.DOCUMENT and row.document}
+    return parents, {id: document for id, document in documents.items() if id not in parents}
+
+
+def _rows(reader: Reader, nodes: QuerySet[Node]) -> list[_Row]:
+    rows = map(_Row._make, nodes.values_list(*_Row._fields))
+    return sorted((row for row in rows if row.folder in reader.folder_ids), key=lambda row: row.rank)
+
+
+def _in_force(reader: Reader, row: _Row) -> bool:
+    return row.revision__effective is None or row.revision__effective <= reader.day < row.revision__until
+
+
+def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, Entry]:
+    """Guides describe today's wording, so another day's has labels alone."""
+    today = reader.day >= timezone.localdate()
+    others = _sections(reader, [row.document for row in rows if row.document and not _in_force(reader, row)])
+    entries = {}
+    for row in rows:
+        if _in_force(reader, row):
+            entries[row.pk] = _entry(row) if today else replace(_entry(row), guide="", about="")
+        elif row.kind == Kind.DOCUMENT and (sections := others.get(row.document or 0)):
+            id = f"n{row.pk}" if sections[1:] else sections[0].handle
+            entries[row.pk] = replace(_bare(sections[0]), id=id, kind=row.kind, label=sections[0].revision.title)
+    return entries
+
+
+def _entry(row: _Row) -> Entry:
+    pinned = "" if row.pin == Pin.WITHHELD else row.pinned
+    label = f"{row.label} {row.caption}".strip() if row.kind == Kind.RUN else row.caption or row.label
+    id = f"s{row.section}" if row.section else f"n{row.pk}"
+    guide, about = pinned or row.card or row.guide or row.extract, pinned or row.guide or row.card or row.extract
+    return Entry(id, row.kind, label, guide, row.folder, row.document, row.document__key or "", about)
+
+
+def _bare(section: Section) -> Entry:
+    document = section.revision.document
+    return Entry(section.handle, Kind.SECTION.value, section.label, "", document.folder_id, document.pk, document.key)
+
+
+def _sections(reader: Reader, documents: Iterable[int]) -> dict[int, list[Section]]:
+    found = defaultdict(list)
+    if keys := set(documents):
+        for section in reader.sections().filter(revision__document__any=keys).order_by("position"):
+            found[section.revision.document_id].append(section)
+    return found
+
+
+def _shortened(reader: Reader, entries: dict[int, Entry]) -> dict[int, Entry]:
+    """Below the folder 就業規則, the document “就業規則 第1条” is listed as “第1条”."""
+    articles = {key: entry for key, entry in entries.items() if entry.kind == Kind.DOCUMENT and numbered(entry.label)}
+    if not articles:
+        return entries
+    folders = Node.objects.filter(kind=Kind.FOLDER, folder__any={entry.folder for entry in articles.values()})
+    starts = dict(folders.values_list("folder", "pk"))
+    path = {row.pk: row for row in _rows(reader, Node.objects.above(starts.values()))}
+    for key, entry in articles.items():
+        row = path.get(starts[entry.folder])
+        while row:
+            rest = entry.label.removeprefix(row.label)
+            if row.kind == Kind.FOLDER and rest[:1].isspace() and rest.strip():
+                entries[key] = replace(entry, label=rest.strip())
+            row = path.get(row.parent)
+    return entries

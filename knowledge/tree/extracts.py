@@ -1,0 +1,82 @@
+"""Labels, order and guides that are taken from the text, with no model."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from knowledge.intake.numbering import ARTICLE, DIVISION, DOTTED, NUMERAL, value
+from knowledge.models.tree import GROUPS, Kind, Node
+
+# Lengths are in UTF-8 bytes, which follow tokens in both languages better than characters do.
+SENTENCE, LISTING, NAME = 150, 300, 60
+
+_NUMBER = re.compile(
+    rf"{ARTICLE}|{DIVISION}"
+    rf"|\b(?i:article|section|chapter|part|rule|clause) {DOTTED}"
+    rf"|^\d{{1,4}}(?:[-.]\d{{1,3}})*(?=[.)]? |[_.)])"
+    rf"|(?<= ){DOTTED}(?:[.)]\S*)?$"
+)
+_NUMERALS = re.compile(rf"\d{{1,12}}|(?<=[第の]){NUMERAL}")
+_MARKUP = re.compile(r"^#+ .*$|^[\s>*+■・-]+|^\d+[.)] |\]\([^)\s]*\)|[\[*`|\\]|-{3,}", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+(?=[A-Z])|\n")
+_EXCEPTION = re.compile(
+    r"ただし|但し|かかわらず|を除[きく]|適用しない|(?i:\b(?:except|unless|however|notwithstanding))"
+)
+
+
+def fingerprint(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
+
+
+def clip(text: str, size: int) -> str:
+    """One line of at most about `size` bytes."""
+    line = " ".join(text.replace("\0", "").split()).encode(errors="ignore")
+    if len(line) <= size:
+        return line.decode()
+    return re.sub(r" [A-Za-z]*$", "", line[:size].decode(errors="ignore")) + "…"
+
+
+def numbered(label: str) -> bool:
+    """Whether a title or a folder's name gives its place in a series."""
+    return bool(_NUMBER.search(label))
+
+
+def natural(text: str) -> str:
+    """A sort key by which 第二条 comes before 第十条, and 1.9 before 1.10."""
+    text = unicodedata.normalize("NFKC", text[:300]).casefold()
+    return _NUMERALS.sub(lambda numeral: f"{len(digits := str(value(numeral[0]))):x}{digits}", text)
+
+
+def opening(paragraphs: Sequence[str]) -> str:
+    """A section's first sentence, and the first that makes an exception."""
+    text = _MARKUP.sub("", "\n".join(paragraphs))
+    first, *rest = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()] or [""]
+    return " ".join(clip(sentence, SENTENCE) for sentence in [first, *[s for s in rest if _EXCEPTION.search(s)][:1]])
+
+
+def describe(node: Node, children: Sequence[Node]) -> None:
+    """Give a node the text that follows from its children, which come in order."""
+    names: list[str] = []
+    for child in children[:50]:
+        names += child.extract.split("; ")[:2] if child.kind == Kind.RUN else [clip(_subject(child), NAME)]
+    node.extract = clip("; ".join(dict.fromkeys(names)), LISTING)
+    if node.kind in GROUPS and children:
+        node.rank = children[0].rank
+        if node.kind == Kind.RUN:
+            node.label = f"{_mark(children[0], 0)} – {_mark(children[-1], -1)}"
+        elif not node.label:
+            node.label = clip(children[0].label, NAME).rstrip("…") + "…"
+
+
+def _subject(node: Node) -> str:
+    """A label without its number. One that is only a number has the start of its text instead."""
+    number = _NUMBER.search(node.label)
+    return node.label[number.end() :].strip(" 　.:_()（）") or node.extract or node.label if number else node.label
+
+
+def _mark(node: Node, end: int) -> str:
+    if node.kind == Kind.RUN:
+        return node.label.split(" – ")[end]
+    number = _NUMBER.search(node.label)
+    return clip(number[0] if number else node.label, NAME // 2)

@@ -1,0 +1,122 @@
+"""What a write does to the guides above it. Everything here runs inside the write's transaction."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
+
+from celery import current_app
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F, Value
+from django.db.models.functions import Least
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from knowledge.models import Clock, Document, Section
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, update_all
+from knowledge.search.index import encode
+from knowledge.tree.extracts import describe
+
+LONGEST_WAIT = timedelta(minutes=5)  # Saves that never pause cannot put a compile off for longer.
+
+logger = logging.getLogger(__name__)
+
+
+def touch(keys: Collection[int], *, text_changed: bool = True) -> None:
+    """Mark these nodes and their ancestors for the compiler."""
+    if not keys:
+        return
+    path = list(Node.objects.above(keys).values_list("pk", "folder"))
+    nodes = Node.objects.filter(pk__any=[key for key, _ in path])
+    nodes.update(stale=True, version=F("version") + 1)
+    if text_changed:
+        nodes.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
+    now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
+    compiles.filter(due=None).update(since=now, total=0, calls=0, input_tokens=0, output_tokens=0, cost=0)
+    compiles.update(due=Least(Value(now + timedelta(seconds=settings.COMPILE_DELAY)), F("since") + LONGEST_WAIT))
+    if not any(queued is wake for _, queued, _ in connection.run_on_commit):
+        transaction.on_commit(wake)
+
+
+def wake() -> None:
+    try:
+        current_app.send_task("knowledge.tasks.compile_pending", countdown=settings.COMPILE_DELAY)
+    except OperationalError:
+        logger.warning("The broker is down, so the next sweep will start the compile.")
+
+
+def regroup(folders: Iterable[int]) -> None:
+    Compile.objects.filter(folder__any=folders).update(regroup=True)
+
+
+def bereave(keys: Collection[int]) -> None:
+    """Content has left these nodes, so nothing that was derived from it may be shown again."""
+    if not keys:
+        return
+    touch(keys)
+    path = list(Node.objects.above(keys))
+    folders = {node.folder_id for node in path}
+    pins = Node.objects.filter(folder__any=folders).exclude(pin="")
+    # A pin outlives regrouping, so that of any group in the folder may speak of what has left.
+    (pins.filter(pk__any=[node.pk for node in path]) | pins.filter(kind__in=GROUPS, document=None)).update(
+        pin=Pin.WITHHELD
+    )
+    regroup(folders)
+    erase([node.pk for node in path])
+    for node in path:
+        if node.kind == Kind.TOPIC:
+            node.label = ""
+    redescribe(path)
+
+
+def erase(keys: Collection[int]) -> None:
+    """Drop all that the model wrote in these nodes' calls."""
+    Node.objects.filter(pk__any=keys).update(caption="", guide="", digest="")
+    erase_cards(Node.objects.filter(parent__any=keys).exclude(card="").values_list("pk", flat=True))
+
+
+def erase_cards(keys: Iterable[int]) -> None:
+    nodes = Node.objects.filter(pk__any=list(keys)).exclude(card="")
+    set_words({section: "" for section in nodes.values_list("section", flat=True) if section})
+    nodes.update(card="")
+
+
+def set_words(words: dict[int, str]) -> None:
+    """Give sections their cards' everyday words, and tell the keyword index."""
+    changed = [
+        key for key, old in Section.objects.filter(pk__any=words).values_list("pk", "words") if old != words[key]
+    ]
+    if not changed:
+        return
+    sections = list(Section.objects.filter(pk__any=changed).select_related("revision").defer("terms", "revision__text"))
+    for section in sections:
+        section.words = words[section.pk]
+        section.terms = encode(section.revision.title, section.trail, section.label, section.paragraphs, section.words)
+    update_all(Section, sections, "words", "terms")
+    documents = Document.objects.filter(pk__any={section.revision.document_id for section in sections})
+    documents.update(stamp=Clock.objects.get().stamp)
+
+
+def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
+    children = defaultdict(list)
+    for child in sorted(Node.objects.filter(parent__any=keys).defer("keywords"), key=lambda node: node.rank):
+        children[child.parent_id or 0].append(child)
+    return children
+
+
+def redescribe(nodes: Sequence[Node]) -> None:
+    """Extract these nodes' text again, children first."""
+    fresh = {node.pk: node for node in nodes}
+    children = children_of(fresh)
+
+    def visit(node: Node) -> Node:
+        if node.pk not in fresh:
+            return node
+        describe(fresh[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.rank))
+        return fresh[node.pk]
+
+    for node in nodes:
+        if node.parent_id not in fresh:
+            visit(node)
+    update_all(Node, nodes, "label", "extract", "rank")
