@@ -44,9 +44,9 @@ services:
 
   worker:
     <<: *tadoru
-    command: tadoru worker
+    command: tadoru worker --name worker
     healthcheck:
-      test: celery --app portal.celery inspect ping --timeout 3 --destination "*@$$(hostname)"
+      test: celery --app portal.celery inspect ping --timeout 3 --destination "worker@$$(hostname)"
       interval: 60s
       start_period: 30s
 

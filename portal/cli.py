@@ -1,5 +1,6 @@
 """The `tadoru` command: Django's commands, with the servers up and the database migrated."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 import django
 from django.conf import settings
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import OperationalError
 
 from knowledge.errors import Refused
@@ -29,19 +30,30 @@ def main() -> None:
         os.environ.setdefault("TADORU_LOG_FORMAT", "json")
     exit_on_signals()
     try:
-        django.setup()
-        needs_servers = command in get_commands().keys() - WITHOUT_SERVERS and not {"-h", "--help"} & set(sys.argv)
-        with ready_for(command) if needs_servers else nullcontext():
-            execute_from_command_line(["tadoru", *sys.argv[1:]])
+        run(command, ["tadoru", *sys.argv[1:]])
     except Refused as refusal:
         sys.exit(str(refusal))
     except OperationalError as error:
         sys.exit(f"PostgreSQL stopped the command ({str(error).splitlines()[0]}): check the server and try again.")
 
 
+def run(name: str, argv: list[str]) -> None:
+    gc.disable()  # Start-up makes many objects and next to no garbage.
+    django.setup()
+    gc.freeze()
+    gc.enable()
+    if name in WITHOUT_SERVERS or name not in get_commands() or {"-h", "--help"} & set(argv):
+        execute_from_command_line(argv)
+        return
+    command = load_command_class(get_commands()[name], name)
+    command.requires_system_checks = []  # They would load every page and the API to check our own code.
+    with ready_for(name):
+        command.run_from_argv(argv)
+
+
 @contextmanager
 def ready_for(command: str) -> Iterator[None]:
-    from portal.operations import broker, database
+    from portal.operations import database
 
     if command == "demo" and settings.PRODUCTION:
         raise Refused("The demo never adds its users and sample to your own database: unset DATABASE_URL to run it.")
@@ -57,6 +69,8 @@ def ready_for(command: str) -> Iterator[None]:
             elif command != "doctor":  # It reports every fault, not only the first.
                 database.prepare()
                 if os.environ.get("REDIS_URL"):
+                    from portal.operations import broker
+
                     broker.warn_if_down()
             yield
         finally:

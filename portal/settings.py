@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zlib import crc32
 from zoneinfo import ZoneInfo
 
 import django_stubs_ext
@@ -84,7 +85,9 @@ COMPILE_CONCURRENCY: int = number("COMPILE_CONCURRENCY", 4)
 # The audit log
 
 AUDIT_KEY = text("AUDIT_KEY") or generated_secret(HOME, "audit_key")
-AUDIT_CHECKPOINT = Path(text("AUDIT_CHECKPOINT") or HOME / "audit-checkpoint")
+# One home may be used with several databases, each with a log of its own.
+DATABASE_MARK = f"-{crc32(DATABASE_URL.rpartition('@')[2].encode()):08x}" if PRODUCTION else ""
+AUDIT_CHECKPOINT = Path(text("AUDIT_CHECKPOINT") or HOME / f"audit-checkpoint{DATABASE_MARK}")
 RETENTION_DAYS: int = number("RETENTION_DAYS", 0)
 
 # Django
@@ -112,6 +115,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "portal.middleware.name_the_actor",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -130,12 +134,16 @@ TEMPLATES = [
         },
     }
 ]
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20  # A long statute in the editor.
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")  # Static files do.
 
-LANGUAGE_CODE = "en"
+LANGUAGE_CODE = text("LANGUAGE", "en")
 LANGUAGES = [("en", "English"), ("ja", "日本語")]
+if LANGUAGE_CODE not in dict(LANGUAGES):
+    raise Refused(f"TADORU_LANGUAGE must be en or ja, not {LANGUAGE_CODE!r}.")
 LOCALE_PATHS = [BASE_DIR / "locale"]
 TIME_ZONE = text("TIME_ZONE", "Asia/Tokyo")
 try:
@@ -215,7 +223,9 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"text": {}, "json": {"class": "portal.operations.logs.JsonFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json" if text("LOG_FORMAT") == "json" else "text"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json" if text("LOG_FORMAT") == "json" else "text"}
+    },
     # Libraries stay at WARNING whatever the level: below it, some log the requests that they carry.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
