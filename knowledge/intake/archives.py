@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
 from knowledge.intake.formats.decoding import decode
-from knowledge.intake.formats.limits import MAX_EXPANDED_BYTES, MAX_FILE_BYTES, MAX_MEMBERS, MB, check_size
+from knowledge.intake.formats.limits import MAX_EXPANDED_BYTES, MAX_MEMBERS, MB, check_size
 
 MAX_FOLDER_DEPTH = 20
 MAX_ARCHIVE_DEPTH = 2
@@ -42,8 +42,8 @@ class File:
 class _Allowance:
     """What an archive, with the archives inside it, may still expand to."""
 
-    size: int = MAX_EXPANDED_BYTES
-    members: int = MAX_MEMBERS
+    size: int
+    members: int
 
 
 def files(path: Path) -> Iterator[File]:
@@ -56,7 +56,7 @@ def files(path: Path) -> Iterator[File]:
 
 def unpack(name: str, data: bytes) -> Iterator[File]:
     """The members of an uploaded ZIP archive, or any other upload as it is."""
-    return _expand(File(_tidy(name), data=data), _Allowance(), 0)
+    return _expand(File(_tidy(name), data=data))
 
 
 def _directory(directory: Path, folders: tuple[str, ...], root: Path) -> Iterator[File]:
@@ -85,13 +85,14 @@ def _file(path: Path, folders: tuple[str, ...]) -> Iterator[File]:
     except (OSError, Refused) as error:
         yield File(_disk_name(path), folders, problem=_problem(error))
     else:
-        yield from _expand(File(_disk_name(path), folders, data), _Allowance(), 0)
+        yield from _expand(File(_disk_name(path), folders, data))
 
 
-def _expand(file: File, allowance: _Allowance, depth: int) -> Iterator[File]:
+def _expand(file: File, allowance: _Allowance | None = None, depth: int = 0) -> Iterator[File]:
     if file.problem or not file.name.lower().endswith(".zip"):
         yield file
         return
+    allowance = allowance or _Allowance(MAX_EXPANDED_BYTES, MAX_MEMBERS)
     try:
         archive = _open(file.data, allowance, depth)
     except Refused as error:
@@ -139,7 +140,7 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, folders:
         if info.flag_bits & ENCRYPTED:
             raise Refused(_("The archive protects this file with a password. Pack it again without one."))
         with archive.open(info) as member:
-            return File(name, folders, member.read(min(info.file_size + 1, MAX_FILE_BYTES)))
+            return File(name, folders, member.read(info.file_size + 1))
     except Refused as error:
         return File(name, folders, problem=str(error))
     except DAMAGE:

@@ -34,9 +34,7 @@ def read(name: str, data: bytes) -> list[Draft]:
                 width = max(width, len(row)) if any(row) else width
             if any(row[width:]):
                 raise Refused(
-                    _(
-                        "Line %(line)d has more cells than the header. Put quotation marks around values with “%(mark)s”."
-                    )
+                    _("Line %(line)d has more cells than the header. Put values with “%(mark)s” in quotation marks.")
                     % {"line": line, "mark": separator}
                 )
             grid.append(row[: max((at + 1 for at, cell in enumerate(row) if cell), default=0)])

@@ -14,7 +14,7 @@ from knowledge.intake.drafts import Draft
 from knowledge.intake.formats import omissions, tables
 from knowledge.intake.formats.docx_numbering import Numbering, Styles, is_on, setting
 from knowledge.intake.formats.office import open_package
-from knowledge.intake.formats.outline import literal, without_contents
+from knowledge.intake.formats.outline import literal, quote_repeats, without_contents
 
 CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 SYMBOLS = {"F0A8": "☐", "F06F": "☐", "F0FE": "☑", "F0FC": "✓", "F0FB": "✗", "F0E0": "→", "F0B4": "×", "F0B7": "•"}
@@ -31,8 +31,9 @@ class _Field:
 def read(name: str, data: bytes) -> list[Draft]:
     document = _Document(open_package(data))
     blocks, dropped = without_contents(list(document.blocks(document.body)))
+    blocks, quoted = quote_repeats(blocks)
     text = re.sub(r"(?m)^( *- .*)\n\n(?= *- )", r"\1\n", "\n\n".join(blocks))
-    return [Draft(document.title, text, warnings=tuple(dict.fromkeys(document.warnings + dropped)))]
+    return [Draft(document.title, text, warnings=tuple(dict.fromkeys(document.warnings + dropped + quoted)))]
 
 
 class _Document:

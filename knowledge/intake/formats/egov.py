@@ -45,15 +45,15 @@ def _blocks(element: Element, level: int) -> Iterator[str]:
     if tag == "Table":
         yield tables.table(tables.fill([_cell(cell) for cell in row] for row in element))
         return
-    if tag.endswith("Sentence") and element.find("Table") is not None:
-        pass
-    elif tag.endswith("Sentence") or not children or (element.text or "").strip() or children[0].tag == "Ruby":
+    is_text = tag.endswith("Sentence") or not children or (element.text or "").strip() or children[0].tag == "Ruby"
+    if is_text and element.find("Table") is None:
         yield prose(_text(element))
         return
     if HEADED.fullmatch(tag):
         parts = [child for child in children if HEADING_PART.fullmatch(str(child.tag))]
         children = [child for child in children if not HEADING_PART.fullmatch(str(child.tag))]
-        heading = "".join(_text(part) for part in sorted(parts, key=lambda part: part.tag == "ArticleCaption"))
+        texts = [_text(part) for part in sorted(parts, key=lambda part: part.tag == "ArticleCaption")]
+        heading = "　".join(texts).replace("　（", "（")
         if tag == "SupplProvision":
             law = element.get("AmendLawNum")
             heading = "附則" + (f"（{law}）" if law else "") + ("　抄" if element.get("Extract") == "true" else "")

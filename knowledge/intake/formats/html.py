@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import lxml.html
 from django.utils.translation import gettext as _
-from lxml.html import HtmlElement
+from lxml import etree
+from lxml.html import HtmlElement, defs
 
 from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
@@ -16,13 +18,11 @@ from knowledge.intake.formats.outline import join_lines, literal, own_title, wit
 
 SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
-BLOCKS = {
-    *HEADINGS,
-    *"address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure".split(),
-    *"footer form header hr legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split(),
-}
+BLOCKS = {*defs.block_tags, *defs.table_tags, "body", "article", "aside", "details", "figcaption", "figure"}
+BLOCKS = BLOCKS - {"del", "ins"} | {"footer", "form", "header", "main", "section", "summary"}
 LIST_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+MAX_DEPTH = 200
 BREAK = "\u2028"  # Stands for <br> while the source's own line ends are folded away.
 
 
@@ -42,7 +42,8 @@ def _parse(source: str) -> HtmlElement:
     # The parser would drop whatever follows these closing tags; browsers show it.
     source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.IGNORECASE)
     page = lxml.html.document_fromstring(source.encode() + b"<p>", parser)
-    if any(error.level_name == "FATAL" for error in parser.error_log):
+    depths = accumulate(1 if event == "start" else -1 for event, _element in etree.iterwalk(page, ("start", "end")))
+    if max(depths) > MAX_DEPTH:
         raise Refused(_("The page's tags are nested too deeply to read. Save it again from a browser or editor."))
     return page
 

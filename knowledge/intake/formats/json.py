@@ -37,9 +37,10 @@ def read(name: str, data: bytes) -> list[Draft]:
         if draft.id:
             places[draft.id] = place
         else:  # Its place and title are all that identify this row at the next import.
-            titles[key := (*draft.path, draft.title)] += 1
-            if titles[key] > 1:
-                draft = replace(draft, title=f"{draft.title} ({titles[key]})")
+            while earlier := titles[key := (*draft.path, draft.title)]:
+                titles[key] += 1
+                draft = replace(draft, title=f"{draft.title} ({earlier + 1})")
+            titles[key] = 1
         drafts.append(draft)
     return drafts
 

@@ -34,6 +34,11 @@ HTML = re.compile(
     rf"|</?(?P<inline>{INLINE_TAGS})(?:\s+[\w-]+=[^<>]*+|\s*/?)>|(?P<entity>&(?:[a-z]+|#\d+|#x[\da-f]+);)",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
+# After a figure, two tildes are more likely a mistyped range: 9~~17.
+STRUCK = re.compile(CODE + r"|(?<![\d~])~~[^\s~][^~\n]*+~~", re.DOTALL | re.MULTILINE)
+BARE_TABLE = re.compile(
+    CODE + r"|^(?=[^\n]*\|)[^\n]++\n *:?-++:? *\|[-:| ]++$(?:\n(?=[^\n]*\|)[^\n]++)*+", re.DOTALL | re.MULTILINE
+)
 DIRECTIVE = re.compile(r"\s*(?:(?:prettier|markdownlint|textlint)-[\w -]*|more|/?toc|)\s*", re.IGNORECASE)
 
 
@@ -43,7 +48,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     lines, dropped = without_contents(text.split("\n"))
     return [
         Draft(
-            title=word(fields.get("title", ""), "title"),
+            title=clean(word(fields.get("title", ""), "title"))[0],
             text="\n".join(lines),
             id=word(fields.get("id", ""), "id"),
             effective=effective_date(fields),
@@ -60,7 +65,10 @@ def clean(text: str, *, excerpt: bool = False) -> tuple[str, list[str]]:
     warnings: list[str] = []
     text = _without_comments(text, warnings, excerpt)
     text = _without_html(_without_templates(text, warnings), warnings)
-    text = "\n".join(line.rstrip() for line in text.split("\n"))
+    if (kept := STRUCK.sub(lambda found: found["code"] or "", text)) != text:
+        text = kept
+        warnings.append(omissions.struck())
+    text = BARE_TABLE.sub(_with_outer_pipes, "\n".join(line.rstrip() for line in text.split("\n")))
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n"), list(dict.fromkeys(warnings))
 
 
@@ -113,6 +121,11 @@ def _without_templates(text: str, warnings: list[str]) -> str:
         return ""
 
     return TEMPLATE.sub(drop, text)
+
+
+def _with_outer_pipes(table: re.Match[str]) -> str:
+    rows = (row.strip().removeprefix("|").removesuffix("|").strip() for row in table[0].split("\n"))
+    return table["code"] or "\n".join(f"| {row} |" for row in rows)
 
 
 def _without_html(text: str, warnings: list[str]) -> str:

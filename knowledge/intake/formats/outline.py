@@ -2,13 +2,16 @@
 
 import re
 
+from django.utils.translation import gettext as _
+
+from knowledge.intake import headings, numbering
 from knowledge.intake.formats import omissions
 
-NUMBER = "[0-9０-９〇一二三四五六七八九十百千]+"
 PAGE_MARK = re.compile(r"<!-- page \d+ -->")
 DIVISION = re.compile(
-    rf"第\s*{NUMBER}\s*[編章節款条](?:の{NUMBER})*|[附付]\s*則|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
+    rf"{numbering.ARTICLE}|{numbering.DIVISION}|[附付]\s*則|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
 )
+VARIANT = re.compile(r"[［\[〔【（(]\s*(?:例|案|参考|パターン)[^。]{0,80}")
 NAME_OF_RULES = re.compile(
     r"[^。、]{0,50}(?:規\s*[程則定約]|細則|内規|要[領綱]|基準|方針|協定書?|マニュアル|ガイドライン|手引き?)"
     r"|(?:[A-Z][\w&'’-]* (?:(?:and|of|for|on|&) )?){1,8}(?i:Policy|Rules|Regulations|Handbook|Manual|Guidelines)"
@@ -58,6 +61,39 @@ def without_contents(blocks: list[str]) -> tuple[list[str], list[str]]:
     return [*blocks[:start], *marks[-1:], *blocks[end:]], [omissions.contents()]
 
 
+def quote_repeats(blocks: list[str]) -> tuple[list[str], list[str]]:
+    """Sets an article as a quotation when the numbering has already passed it. Returns a warning too, if any.
+
+    Such an article is quoted from a statute, or is another wording to choose from. The line that introduces another
+    wording (［例２］) becomes a heading, so that the wording is not cited as part of the article above.
+    """
+    marked, repeats = list(blocks), []
+    seen: set[str] = set()
+    last, variant, is_behind = "", 0, False
+    for at, block in enumerate(blocks):
+        heading = headings.read(block.split("\n")[0])
+        variant = at if VARIANT.fullmatch(block) else variant
+        if heading and (heading.kind in ("supplement", "appendix") or heading.number in ("1", "ch1")):
+            seen, last = set(), ""
+        if not heading or heading.kind != "article" or heading.level:
+            continue
+        is_behind = heading.number in seen and (is_behind or heading.number != last)
+        if is_behind:
+            marked[at] = f"> {block}"
+            repeats.append(block.split()[0][:12])
+            if variant:
+                marked[variant] = f"### {blocks[variant]}"
+        elif not heading.doubtful and (not last or _is_near(heading.number, last)):
+            seen.add(last := heading.number)
+        variant = 0
+    message = _("Article numbers that come a second time were read as quotations: %s.")
+    return marked, [message % omissions.examples(repeats)] if repeats else []
+
+
+def _is_near(number: str, last: str) -> bool:
+    return 0 <= numbering.ordinal(number)[0] - numbering.ordinal(last)[0] <= 3
+
+
 def _entry_key(entry: str) -> str:
     entry = entry.split("\n")[0].lstrip("#-*[ 　").split("](")[0]
     division = DIVISION.match(entry)
@@ -78,7 +114,8 @@ def join_lines(lines: list[str]) -> str:
     """Wrapped lines as one. Japanese has no spaces between words, so a line end there stands for nothing."""
     parts: list[str] = []
     for line in filter(None, map(str.strip, lines)):
-        if parts and max(parts[-1][-1], line[0]) < "\u2e80" and not re.search(r"\w-$", parts[-1][-2:]):
+        seam = parts[-1][-2:] if parts else ""
+        if seam and max(seam[-1], line[0]) < "\u2e80" and not re.fullmatch(r"\w-", seam):
             parts.append(" ")
         parts.append(line)
     return "".join(parts)

@@ -9,7 +9,15 @@ from itertools import pairwise
 from knowledge.intake import headings
 from knowledge.intake.blocks import ends_sentence, marker
 from knowledge.intake.formats import omissions, tables
-from knowledge.intake.formats.outline import CONTENTS_TITLE, DIVISION, LEADER, join_lines, literal, without_contents
+from knowledge.intake.formats.outline import (
+    CONTENTS_TITLE,
+    DIVISION,
+    LEADER,
+    join_lines,
+    literal,
+    quote_repeats,
+    without_contents,
+)
 from knowledge.intake.formats.pdf_page import Line, Page, Table
 
 PAGE_NUMBER = re.compile(
@@ -63,8 +71,9 @@ def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
         else:
             blocks.append(re.sub(r"^[•●▪◦]\s*", "- ", literal(part.text)))
     blocks, dropped = without_contents(blocks)
+    blocks, quoted = quote_repeats(blocks)
     is_titled = title and not CONTENTS_TITLE.fullmatch(title.text)
-    return title.text if title and is_titled else "", "\n\n".join(blocks), warnings + dropped
+    return title.text if title and is_titled else "", "\n\n".join(blocks), warnings + dropped + quoted
 
 
 def _drop_margins(pages: list[Page]) -> list[str]:
@@ -102,8 +111,6 @@ def _recurrence_keys(line: Line, page: int) -> set[tuple[int, str]]:
     if not DIVISION.match(line.text) and not ends_sentence(line.text):
         for number in re.finditer(r"\d{1,4}", line.text):
             texts.add(f"{line.text[: number.start()]}<{int(number[0]) - page}>{line.text[number.end() :]}")
-    elif "。" in line.text and DIVISION.match(line.text):
-        texts = {f"{page} {line.text}"}
     return {(round(line.top / 4), text) for text in texts}
 
 
@@ -140,12 +147,22 @@ def _gather(pages: list[Page], setting: _Setting) -> list[tuple[int, _Paragraph 
                 else:
                     parts.append((page.number, item))
                 continue
-            if isinstance(last, _Paragraph) and _continues(last.lines, item, margin, setting, turns_page=at == 0):
+            if (
+                isinstance(last, _Paragraph)
+                and _wraps(last.lines[-1], item, margin, setting, turns_page=at == 0)
+                and not _starts_paragraph(last.lines, item)
+            ):
                 last.lines.append(item)
             else:
+                if isinstance(last, _Paragraph) and _ends_in_caption(last.lines) and DIVISION.match(item.text):
+                    parts.append((page.number, _Paragraph(page.number, [last.lines.pop()])))
                 parts.append((page.number, _Paragraph(page.number, [item])))
             margin = setting.right[round(page.width), item.column]
     return parts
+
+
+def _ends_in_caption(lines: list[Line]) -> bool:
+    return len(lines) > 1 and bool(CAPTION.fullmatch(lines[-1].text))
 
 
 def _same_columns(above: Table, below: Table) -> bool:
@@ -154,33 +171,32 @@ def _same_columns(above: Table, below: Table) -> bool:
     )
 
 
-def _continues(lines: list[Line], line: Line, margin: float, setting: _Setting, *, turns_page: bool) -> bool:
+def _wraps(last: Line, line: Line, margin: float, setting: _Setting, *, turns_page: bool) -> bool:
+    """Whether `line` is set like `last`, right below it, and begins with a word that had no room there."""
+    word = re.split(r"[^!-~’“”]", line.text, maxsplit=1)[0]
+    is_full = last.right >= margin - last.size * max(2.6, 0.6 * len(word) + 1)
+    is_near = turns_page or line.top - last.top <= 1.3 * setting.pitch * max(last.size / setting.size, 1)
+    is_row = (last.gaps and line.gaps == last.gaps) or LEADER.search(last.text[-40:])
+    return is_full and is_near and abs(line.size - last.size) <= 0.6 and not is_row
+
+
+def _starts_paragraph(lines: list[Line], line: Line) -> bool:
+    """Whether `line` starts anew, although the paragraph above happens to end at the margin."""
     first, last = lines[0], lines[-1]
-    word = re.match(r"[!-~’“”]*", line.text)
-    room = last.size * max(2.6, 0.6 * len(word[0] if word else "") + 1)
-    is_far = not turns_page and line.top - last.top > 1.3 * setting.pitch * max(last.size / setting.size, 1)
-    if last.right < margin - room or is_far or abs(line.size - last.size) > 0.6 or LEADER.search(last.text[-40:]):
-        return False
-    if (last.gaps and line.gaps == last.gaps) or (
-        len(lines) == 1 and last.bold != line.bold and not line.text.islower()
-    ):
-        return False
-    heading = headings.numbered(line.text, marked=False)
-    is_numbered = marker(line.text)[0] or heading
+    heading, style = headings.numbered(line.text, marked=False), marker(line.text)[0]
     indent = (line.left - last.left) / last.size if line.column == last.column else 0
+    if len(lines) == 1 and last.bold != line.bold and not line.text.islower():
+        return True
     if ends_sentence(last.text):
         hangs = len(lines) == 1 and (marker(first.text)[0] or DIVISION.match(first.text))
-        return not (
-            is_numbered
-            or CAPTION.fullmatch(line.text)
-            or indent < -0.5 - (len(lines) == 1)
-            or (indent > 0.5 and not hangs)
-        )
-    # In an open sentence, a number starts something new only if it stands where this paragraph's own does.
-    is_sibling = marker(line.text)[0] and marker(line.text)[0] == marker(first.text)[0]
-    stands_out = line.column == first.column and line.left < first.left + 0.5 * last.size
+        shifts = indent < -0.5 - (len(lines) == 1) or (indent > 0.5 and not hangs)
+        return bool(style or heading or CAPTION.fullmatch(line.text) or shifts)
+    # In an open sentence, a number may be a mere mention: it needs the layout on its side.
+    if (style or heading) and (last.gaps or indent < (-2 if len(lines) == 1 else -0.5)):
+        return True
     is_article = heading and heading.kind != "clause" and not heading.doubtful and " " in line.text[:12]
-    return not (stands_out and (is_sibling or is_article or (is_numbered and indent < -0.5 and len(lines) > 1)))
+    is_sibling = style and style == marker(first.text)[0]
+    return bool(is_sibling or is_article) and line.column == first.column and line.left < first.left + last.size / 2
 
 
 def _heading_levels(paragraphs: list[_Paragraph], setting: _Setting) -> dict[int, int]:

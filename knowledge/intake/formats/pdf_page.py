@@ -19,6 +19,7 @@ UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08\ufffd\ue000-\uefff]")
 # Fonts map some glyphs to look-alikes that no search would find: radicals, ligatures and vertical punctuation.
 LOOK_ALIKE = re.compile("[\u2f00-\u2fd5\ufb00-\ufb06\ufe10-\ufe19\ufe30-\ufe48]")
 RADICALS = str.maketrans("⺠⻄⻑⻘⻝⻤⻨⻩⻫⻭⻯⻲\uf0b7\uf0a7\uf06c\uf0d8", "民西長青食鬼麦黄斉歯竜亀••••")
+SPREAD = re.compile("(?:[ぁ-鿿] )+[ぁ-鿿]")  # A word stretched to fill its cell: 勤 続 期 間.
 RULE_WIDTH = 3
 
 
@@ -177,18 +178,16 @@ def _table(cells: list[Box], glyphs: list[Glyph]) -> tuple[Table | None, list[Gl
     for glyph in glyphs:
         place = bisect_right(ys, glyph.middle) - 1, bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
         held[owners.get(place)].append(glyph)
-    texts: dict[Box | None, str] = {cell: join_cell([line.text for line in _lines(held[cell])]) for cell in cells}
+    texts: dict[Box | None, str] = {cell: _cell_text(held[cell]) for cell in cells}
     if len({cell[0] for cell in cells if texts[cell]}) < 2:
         return None, glyphs
     grid = [[texts.get(owners.get((row, at)), "") for at in range(len(xs) - 1)] for row in range(len(ys) - 1)]
     return Table(grid, xs[0], ys[0], xs), held[None]
 
 
-def join_cell(lines: list[str]) -> str:
-    """Figures on two lines of a cell must not run together."""
-    return (
-        join_lines([re.sub(r"(?<=\d)$", "\0", line) for line in lines]).replace("\0 ", " ").replace("\0", " ").strip()
-    )
+def _cell_text(glyphs: list[Glyph]) -> str:
+    text = join_lines([line.text for line in _lines(glyphs)])
+    return text.replace(" ", "") if SPREAD.fullmatch(text) else text
 
 
 def _rows(glyphs: list[Glyph]) -> list[list[Glyph]]:

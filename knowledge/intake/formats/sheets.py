@@ -3,46 +3,63 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, zip_longest
 
 from knowledge.intake.formats import tables
 from knowledge.intake.formats.outline import DIVISION, literal, prose
-from knowledge.intake.formats.tables import Grid
+from knowledge.intake.formats.tables import FIGURE, Grid, could_be_header
 
 QUESTION = re.compile(r"q|questions?|faq|(よくある|想定)?ご?(質問|問い?|設問|お?問い?合わ?せ)(内容|文|事項|例)?")
 ANSWER = re.compile(r"a|answers?|response|reply|ご?(回答|答え?|解答)(内容|文|例)?")
-FIGURE = re.compile(r"[-+(¥￥$€£▲△]*\d[\d\s,.:/%)円日-]*")
 
 
 def blocks(grid: Grid) -> Iterator[str]:
-    rows = [(at > 0 and not any(grid[at - 1]), row) for at, row in enumerate(grid) if any(row)]
     table: list[Sequence[str]] = []
     notes: list[Sequence[str]] = []  # Lone cells below a gap: what follows shows whether they are rows of the table.
-    for after_gap, row in rows:
-        if _is_lone(row) and (after_gap or notes or not table):
+    widest = 0
+    for at, row in enumerate(grid):
+        if not any(row):
+            continue
+        after_gap = at > 0 and not any(grid[at - 1])
+        if len(set(filter(None, row))) == 1 and (after_gap or notes or not table):
             notes.append(row)
             continue
-        if not table or ((notes or after_gap) and _starts_table(row, table, captioned=bool(notes))):
-            yield from _table(table)
+        if len(table) == 1 and not (after_gap or notes) and _is_grouped(table[0], row):
+            table, widest = [_grouped_header(table[0], row)], _width(row)
+            continue
+        # Titles, with a date or a version beside them, are much narrower than the header below.
+        outgrows = _width(row) >= 2 * widest and could_be_header(row) and not (table and _question_columns(table[0]))
+        if not table or outgrows or ((notes or after_gap) and _starts_table(row, table, captioned=bool(notes))):
+            yield from map(_note, table) if outgrows and len(table) <= 2 else _table(table)
+            has_blank_corner = notes and not after_gap and row[0] and not notes[-1][0] and not could_be_header(row)
+            table, widest = [notes.pop()] if has_blank_corner else [], 0
             yield from map(_note, notes)
-            table = []
         else:
             table += notes
-        notes = []
+        notes, widest = [], max(widest, _width(row))
         table.append(row)
     yield from _table(table)
     yield from map(_note, notes)
 
 
-def could_be_header(row: Sequence[str]) -> bool:
-    return not any(FIGURE.fullmatch(cell) for cell in row)
+def _is_grouped(above: Sequence[str], row: Sequence[str]) -> bool:
+    """Whether names repeat in `row`, under labels that stand in `above` only where each group starts."""
+    repeats = _width(row) > len(set(filter(None, row)))
+    return repeats and could_be_header(above) and could_be_header(row) and _width(above) < _width(row)
 
 
-def _is_lone(row: Sequence[str]) -> bool:
-    return len(set(filter(None, row))) == 1
+def _grouped_header(above: Sequence[str], row: Sequence[str]) -> list[str]:
+    cells = list(zip_longest(above, row, fillvalue=""))
+    labels = accumulate((label for label, _name in cells), lambda last, label: label or last)
+    return [f"{label} {name}".strip() if name else own for label, (own, name) in zip(labels, cells, strict=True)]
+
+
+def _width(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
 
 
 def _note(row: Sequence[str]) -> str:
-    return literal(next(filter(None, row)))
+    return literal(" ".join(dict.fromkeys(filter(None, row))))
 
 
 def _starts_table(row: Sequence[str], table: list[Sequence[str]], *, captioned: bool) -> bool:
@@ -57,13 +74,9 @@ def _starts_table(row: Sequence[str], table: list[Sequence[str]], *, captioned: 
 def _table(rows: list[Sequence[str]]) -> Iterator[str]:
     for at, header in enumerate(rows[:10]):
         if (columns := _question_columns(header)) and rows[at + 1 :]:
-            yield from (literal(" ".join(dict.fromkeys(filter(None, row)))) for row in rows[:at])
+            yield from map(_note, rows[:at])
             yield from _answers(header, rows[at + 1 :], *columns)
             return
-    # A title with a date or a version beside it is narrower than the header below.
-    while len(rows) > 2 and 2 * sum(map(bool, rows[0])) <= sum(map(bool, rows[1])) and could_be_header(rows[1]):
-        yield literal(" ".join(dict.fromkeys(filter(None, rows[0]))))
-        rows = rows[1:]
     if rows:
         yield tables.table([rows[0], *(row for row in rows[1:] if row != rows[0])])
 

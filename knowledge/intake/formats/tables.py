@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from knowledge.intake.formats.limits import check_cells
-from knowledge.intake.formats.outline import NUMBER, literal
+from knowledge.intake.formats.outline import literal
+from knowledge.intake.numbering import ARTICLE
 
 Grid = Sequence[Sequence[str]]
-ARTICLE_CELL = re.compile(rf"第\s*{NUMBER}\s*条(?:の{NUMBER})*\s*(?:[（(].*[)）])?")
+FIGURE = re.compile(r"[-+(¥￥$€£▲△]*\d[\d\s,.:/%)万千円日-]*")
+ARTICLE_CELL = re.compile(rf"{ARTICLE}\s*(?:[（(].*[)）])?")
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,19 @@ def pipe_table(grid: Grid, header_rows: int = 1) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(columns), *rows[header_rows:]])
 
 
+def could_be_header(row: Sequence[str]) -> bool:
+    return not any(FIGURE.fullmatch(cell) for cell in row)
+
+
 def header_depth(grid: Grid) -> int:
-    """2 where the first row groups the second: one cell is merged across, and the corner is merged down."""
-    if len(grid) < 3 or not grid[0] or not grid[1] or grid[0][0] != grid[1][0]:
+    """2 where a cell of the first row is merged across several names in the second."""
+    if len(grid) < 3 or not grid[0] or not grid[1]:
         return 1
     top, below = grid[0], grid[1]
     pairs = range(1, min(len(top), len(below)))
-    return 2 if any(top[at] and top[at] == top[at - 1] and below[at] != below[at - 1] for at in pairs) else 1
+    groups = any(top[at] and top[at] == top[at - 1] and below[at] != below[at - 1] for at in pairs)
+    names = top[0] == below[0] or (could_be_header(below) and not could_be_header(grid[2]))
+    return 2 if groups and names else 1
 
 
 def table(grid: Grid, header_rows: int = 0) -> str:
