@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
@@ -6,6 +7,13 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+# The columns of a walk that its first and its last record hold too.
+ASKED = ("user_id", "username", "conversation", "question", "as_of", "origin", "started")
+ENDED = (
+    *("status", "ending", "navigator", "answer", "citations", "cited", "folders", "documents", "documents_read"),
+    *("model_calls", "input_tokens", "cached_tokens", "output_tokens", "cost", "seconds"),
+)
 
 
 class Status(models.TextChoices):
@@ -24,7 +32,7 @@ class Origin(models.TextChoices):
 
 
 class Walk(models.Model):
-    """One question. It repeats its first and last records in columns, for listing, and changes once: when it ends."""
+    """One question. It repeats its first and last records in columns, for listing. Once it ends, it cannot change."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     user = models.ForeignKey(
@@ -67,6 +75,9 @@ class Walk(models.Model):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+    def columns(self, names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
 
 
 class Record(models.Model):

@@ -30,14 +30,16 @@ def move(user: User | None, documents: Sequence[Document], folder: Folder) -> No
         require(user, Level.EDIT, folder.pk)
         for document in (held := _held(user, documents, Level.MANAGE)):
             change.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
-        Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder)
+        Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder, moved=True)
         settle(change, held)
 
 
-def restore(user: User | None, revision: Revision, effective: date | None = None) -> Revision | None:
+def restore(
+    user: User | None, revision: Revision, effective: date | None = None, based_on: int | None = None
+) -> Revision | None:
     """Publish an earlier wording again, as a new revision."""
     day = effective or timezone.localdate()
-    return publish(user, [Wording(revision.document, revision.title, revision.text, day, revision.source)])[0]
+    return publish(user, [Wording(revision.document, revision.title, revision.text, day, revision.source, based_on)])[0]
 
 
 def cancel(user: User | None, revision: Revision) -> None:

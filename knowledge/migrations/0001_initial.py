@@ -11,229 +11,396 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('auth', '0012_alter_user_first_name_max_length'),
+        ("auth", "0012_alter_user_first_name_max_length"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Clock',
+            name="Clock",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('epoch', models.UUIDField(default=uuid.uuid4)),
-                ('stamp', models.BigIntegerField(default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("epoch", models.UUIDField(default=uuid.uuid4)),
+                ("stamp", models.BigIntegerField(default=0)),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='GlossaryEntry',
+            name="GlossaryEntry",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('everyday', models.CharField(help_text='What people type, separated by commas.', max_length=200, unique=True, verbose_name='everyday words')),
-                ('official', models.CharField(help_text='What the documents say, separated by commas.', max_length=200, verbose_name='official words')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "everyday",
+                    models.CharField(
+                        help_text="What people type, separated by commas.",
+                        max_length=200,
+                        unique=True,
+                        verbose_name="everyday words",
+                    ),
+                ),
+                (
+                    "official",
+                    models.CharField(
+                        help_text="What the documents say, separated by commas.",
+                        max_length=200,
+                        verbose_name="official words",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'glossary entry',
-                'verbose_name_plural': 'glossary',
-                'ordering': ('everyday',),
+                "verbose_name": "glossary entry",
+                "verbose_name_plural": "glossary",
+                "ordering": ("everyday",),
             },
         ),
         migrations.CreateModel(
-            name='Source',
+            name="Source",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('data', models.BinaryField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("data", models.BinaryField()),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Folder',
+            name="Folder",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=255, verbose_name='name')),
-                ('restricted', models.BooleanField(default=False, help_text="Only this folder's own grants apply, not those of its parent.", verbose_name='restricted')),
-                ('contact', models.CharField(blank=True, help_text='Whom employees should ask when no answer is found.', max_length=255, verbose_name='contact')),
-                ('search_only', models.BooleanField(default=False, help_text='For minutes or chat logs: searchable, but no guides are written.', verbose_name='search only')),
-                ('max_children', models.PositiveSmallIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(3)], verbose_name='most children of a node')),
-                ('max_top', models.PositiveSmallIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(2)], verbose_name='most top topics')),
-                ('compact', models.BooleanField(default=False, verbose_name='fold leaf listings into their parent')),
-                ('parent', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='subfolders', to='knowledge.folder', verbose_name='parent folder')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255, verbose_name="name")),
+                (
+                    "restricted",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Only this folder's own grants apply, not those of its parent.",
+                        verbose_name="restricted",
+                    ),
+                ),
+                (
+                    "contact",
+                    models.CharField(
+                        blank=True,
+                        help_text="Whom employees should ask when no answer is found.",
+                        max_length=255,
+                        verbose_name="contact",
+                    ),
+                ),
+                (
+                    "search_only",
+                    models.BooleanField(
+                        default=False,
+                        help_text="For minutes or chat logs: searchable, but no guides are written.",
+                        verbose_name="search only",
+                    ),
+                ),
+                (
+                    "max_children",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(3)],
+                        verbose_name="most children of a node",
+                    ),
+                ),
+                (
+                    "max_top",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(2)],
+                        verbose_name="most top topics",
+                    ),
+                ),
+                ("compact", models.BooleanField(default=False, verbose_name="fold leaf listings into their parent")),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="subfolders",
+                        to="knowledge.folder",
+                        verbose_name="parent folder",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'folder',
-                'verbose_name_plural': 'folders',
+                "verbose_name": "folder",
+                "verbose_name_plural": "folders",
             },
         ),
         migrations.CreateModel(
-            name='Document',
+            name="Document",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=200, unique=True, verbose_name='document ID')),
-                ('title', models.TextField(verbose_name='title')),
-                ('origin', models.TextField(blank=True)),
-                ('withdrawn', models.BooleanField(default=False, verbose_name='withdrawn')),
-                ('due', models.DateField(blank=True, db_index=True, null=True, verbose_name='next revision takes effect')),
-                ('stamp', models.BigIntegerField(db_index=True, default=0)),
-                ('folder', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='documents', to='knowledge.folder', verbose_name='folder')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=200, unique=True, verbose_name="document ID")),
+                ("title", models.TextField(verbose_name="title")),
+                ("origin", models.TextField(blank=True)),
+                ("withdrawn", models.BooleanField(default=False, verbose_name="withdrawn")),
+                (
+                    "due",
+                    models.DateField(blank=True, db_index=True, null=True, verbose_name="next revision takes effect"),
+                ),
+                ("stamp", models.BigIntegerField(db_index=True, default=0)),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="documents",
+                        to="knowledge.folder",
+                        verbose_name="folder",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'document',
-                'verbose_name_plural': 'documents',
+                "verbose_name": "document",
+                "verbose_name_plural": "documents",
             },
         ),
         migrations.CreateModel(
-            name='Grant',
+            name="Grant",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('level', models.PositiveSmallIntegerField(choices=[(1, 'read'), (2, 'edit'), (3, 'manage')], default=1, verbose_name='level')),
-                ('folder', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='grants', to='knowledge.folder', verbose_name='folder')),
-                ('group', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='grants', to='auth.group', verbose_name='group')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "level",
+                    models.PositiveSmallIntegerField(
+                        choices=[(1, "read"), (2, "edit"), (3, "manage")], default=1, verbose_name="level"
+                    ),
+                ),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="knowledge.folder",
+                        verbose_name="folder",
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="auth.group",
+                        verbose_name="group",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'grant',
-                'verbose_name_plural': 'grants',
+                "verbose_name": "grant",
+                "verbose_name_plural": "grants",
             },
         ),
         migrations.CreateModel(
-            name='Revision',
+            name="Revision",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField(verbose_name='revision')),
-                ('title', models.TextField(verbose_name='title')),
-                ('text', models.TextField(verbose_name='text')),
-                ('digest', models.CharField(max_length=64)),
-                ('author', models.CharField(blank=True, max_length=150, verbose_name='author')),
-                ('created', models.DateTimeField(auto_now_add=True, verbose_name='saved')),
-                ('effective', models.DateField(verbose_name='effective date')),
-                ('until', models.DateField(default=datetime.date(9999, 12, 31))),
-                ('cancelled', models.BooleanField(default=False, verbose_name='cancelled')),
-                ('document', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='revisions', to='knowledge.document')),
-                ('source', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisions', to='knowledge.source')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField(verbose_name="revision")),
+                ("title", models.TextField(verbose_name="title")),
+                ("text", models.TextField(verbose_name="text")),
+                ("digest", models.CharField(max_length=64)),
+                ("author", models.CharField(blank=True, max_length=150, verbose_name="author")),
+                ("created", models.DateTimeField(auto_now_add=True, verbose_name="saved")),
+                ("effective", models.DateField(verbose_name="effective date")),
+                ("until", models.DateField(default=datetime.date(9999, 12, 31))),
+                ("cancelled", models.BooleanField(default=False, verbose_name="cancelled")),
+                (
+                    "document",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="revisions",
+                        to="knowledge.document",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="revisions",
+                        to="knowledge.source",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'revision',
-                'verbose_name_plural': 'revisions',
+                "verbose_name": "revision",
+                "verbose_name_plural": "revisions",
             },
         ),
         migrations.CreateModel(
-            name='Section',
+            name="Section",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField(db_index=True, verbose_name='section ID')),
-                ('position', models.PositiveIntegerField()),
-                ('label', models.TextField()),
-                ('number', models.TextField(blank=True)),
-                ('trail', models.JSONField(default=list)),
-                ('paragraphs', models.JSONField()),
-                ('page', models.PositiveIntegerField(blank=True, null=True)),
-                ('terms', models.BinaryField()),
-                ('words', models.TextField(blank=True)),
-                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='sections', to='knowledge.revision')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField(db_index=True, verbose_name="section ID")),
+                ("position", models.PositiveIntegerField()),
+                ("label", models.TextField()),
+                ("number", models.TextField(blank=True)),
+                ("trail", models.JSONField(default=list)),
+                ("paragraphs", models.JSONField()),
+                ("page", models.PositiveIntegerField(blank=True, null=True)),
+                ("terms", models.BinaryField()),
+                ("words", models.TextField(blank=True)),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="sections", to="knowledge.revision"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Mention',
+            name="Mention",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField(db_collation='C')),
-                ('keys', django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
-                ('take', models.SmallIntegerField()),
-                ('paragraph', models.PositiveIntegerField()),
-                ('text', models.TextField()),
-                ('exception', models.BooleanField()),
-                ('outside', models.BooleanField()),
-                ('section', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='knowledge.section')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField(db_collation="C")),
+                ("keys", django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
+                ("take", models.SmallIntegerField()),
+                ("paragraph", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                ("exception", models.BooleanField()),
+                ("outside", models.BooleanField()),
+                (
+                    "section",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="mentions", to="knowledge.section"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Anchor',
+            name="Anchor",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField(db_collation='C')),
-                ('section', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='anchors', to='knowledge.section')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField(db_collation="C")),
+                (
+                    "section",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="anchors", to="knowledge.section"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Upload',
+            name="Upload",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('effective', models.DateField(blank=True, null=True, verbose_name='effective date')),
-                ('preview', models.BooleanField(default=False, verbose_name='preview before publishing')),
-                ('language', models.CharField(max_length=15)),
-                ('state', models.CharField(choices=[('waiting', 'waiting'), ('running', 'being read'), ('previewed', 'ready to publish'), ('done', 'done'), ('failed', 'failed'), ('discarded', 'discarded')], default='waiting', max_length=10, verbose_name='state')),
-                ('done', models.PositiveIntegerField(default=0, verbose_name='files read')),
-                ('total', models.PositiveIntegerField(default=0, verbose_name='files')),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('error', models.TextField(blank=True, verbose_name='error')),
-                ('created', models.DateTimeField(auto_now_add=True, verbose_name='uploaded')),
-                ('queued', models.DateTimeField(default=django.utils.timezone.now)),
-                ('folder', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='knowledge.folder', verbose_name='folder')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL, verbose_name='uploaded by')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("effective", models.DateField(blank=True, null=True, verbose_name="effective date")),
+                ("preview", models.BooleanField(default=False, verbose_name="preview before publishing")),
+                ("language", models.CharField(max_length=15)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "waiting"),
+                            ("running", "being read"),
+                            ("previewed", "ready to publish"),
+                            ("done", "done"),
+                            ("failed", "failed"),
+                            ("discarded", "discarded"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                ("done", models.PositiveIntegerField(default=0, verbose_name="files read")),
+                ("total", models.PositiveIntegerField(default=0, verbose_name="files")),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.TextField(blank=True, verbose_name="error")),
+                ("created", models.DateTimeField(auto_now_add=True, verbose_name="uploaded")),
+                ("queued", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.folder",
+                        verbose_name="folder",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="uploaded by",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'upload',
-                'verbose_name_plural': 'uploads',
+                "verbose_name": "upload",
+                "verbose_name_plural": "uploads",
             },
         ),
         migrations.CreateModel(
-            name='Outcome',
+            name="Outcome",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('report', models.JSONField()),
-                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='knowledge.upload')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("report", models.JSONField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="outcomes", to="knowledge.upload"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Attachment',
+            name="Attachment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('data', models.BinaryField()),
-                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='attachments', to='knowledge.upload')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attachments", to="knowledge.upload"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.AddConstraint(
-            model_name='folder',
-            constraint=models.UniqueConstraint(fields=('parent', 'name'), name='folder_name', nulls_distinct=False),
+            model_name="folder",
+            constraint=models.UniqueConstraint(fields=("parent", "name"), name="folder_name", nulls_distinct=False),
         ),
         migrations.AddConstraint(
-            model_name='grant',
-            constraint=models.UniqueConstraint(fields=('folder', 'group'), name='one_grant_a_group'),
+            model_name="grant",
+            constraint=models.UniqueConstraint(fields=("folder", "group"), name="one_grant_a_group"),
         ),
         migrations.AddIndex(
-            model_name='mention',
-            index=models.Index(fields=['key'], name='mention_key'),
+            model_name="mention",
+            index=models.Index(fields=["key"], name="mention_key"),
         ),
         migrations.AddIndex(
-            model_name='anchor',
-            index=models.Index(fields=['key', 'section'], name='anchor_key'),
+            model_name="anchor",
+            index=models.Index(fields=["key", "section"], name="anchor_key"),
         ),
         migrations.AddConstraint(
-            model_name='revision',
-            constraint=models.UniqueConstraint(fields=('document', 'number'), name='revision_number'),
+            model_name="revision",
+            constraint=models.UniqueConstraint(fields=("document", "number"), name="revision_number"),
         ),
     ]

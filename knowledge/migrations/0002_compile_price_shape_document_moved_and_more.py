@@ -6,103 +6,215 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('knowledge', '0001_initial'),
+        ("knowledge", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Compile',
+            name="Compile",
             fields=[
-                ('folder', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='compile', serialize=False, to='knowledge.folder')),
-                ('since', models.DateTimeField(null=True)),
-                ('due', models.DateTimeField(db_index=True, null=True)),
-                ('regroup', models.BooleanField(default=False)),
-                ('afresh', models.BooleanField(default=False)),
-                ('retry', models.DateTimeField(db_index=True, null=True)),
-                ('attempts', models.PositiveIntegerField(default=0)),
-                ('error', models.TextField(blank=True)),
-                ('finished', models.DateTimeField(null=True)),
-                ('total', models.PositiveIntegerField(default=0)),
-                ('calls', models.PositiveIntegerField(default=0)),
-                ('input_tokens', models.PositiveBigIntegerField(default=0)),
-                ('output_tokens', models.PositiveBigIntegerField(default=0)),
-                ('cost', models.FloatField(default=0)),
+                (
+                    "folder",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="compile",
+                        serialize=False,
+                        to="knowledge.folder",
+                    ),
+                ),
+                ("since", models.DateTimeField(null=True)),
+                ("due", models.DateTimeField(db_index=True, null=True)),
+                ("regroup", models.BooleanField(default=False)),
+                ("afresh", models.BooleanField(default=False)),
+                ("retry", models.DateTimeField(db_index=True, null=True)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cost", models.FloatField(default=0)),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Price',
+            name="Price",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.CharField(help_text="A model's name or a part of it, such as “haiku”. The longest match applies.", max_length=200, unique=True, verbose_name='model')),
-                ('input', models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name='input')),
-                ('output', models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name='output')),
-                ('cache_read', models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name='cache read')),
-                ('cache_write', models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name='cache write')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "model",
+                    models.CharField(
+                        help_text="A model's name or a part of it, such as “haiku”. The longest match applies.",
+                        max_length=200,
+                        unique=True,
+                        verbose_name="model",
+                    ),
+                ),
+                (
+                    "input",
+                    models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name="input"),
+                ),
+                (
+                    "output",
+                    models.FloatField(validators=[django.core.validators.MinValueValidator(0)], verbose_name="output"),
+                ),
+                (
+                    "cache_read",
+                    models.FloatField(
+                        validators=[django.core.validators.MinValueValidator(0)], verbose_name="cache read"
+                    ),
+                ),
+                (
+                    "cache_write",
+                    models.FloatField(
+                        validators=[django.core.validators.MinValueValidator(0)], verbose_name="cache write"
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'price',
-                'verbose_name_plural': 'prices',
+                "verbose_name": "price",
+                "verbose_name_plural": "prices",
             },
         ),
         migrations.CreateModel(
-            name='Shape',
+            name="Shape",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('max_children', models.PositiveSmallIntegerField(default=12)),
-                ('max_top', models.PositiveSmallIntegerField(default=8)),
-                ('compact', models.BooleanField(default=False)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("max_children", models.PositiveSmallIntegerField(default=12)),
+                ("max_top", models.PositiveSmallIntegerField(default=8)),
+                ("compact", models.BooleanField(default=False)),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.AddField(
-            model_name='document',
-            name='moved',
+            model_name="document",
+            name="moved",
             field=models.BooleanField(db_index=True, default=False),
         ),
         migrations.AlterField(
-            model_name='document',
-            name='origin',
+            model_name="document",
+            name="origin",
             field=models.TextField(blank=True, db_index=True),
         ),
         migrations.CreateModel(
-            name='Node',
+            name="Node",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('folder', 'folder'), ('topic', 'topic'), ('run', 'run'), ('document', 'document'), ('chapter', 'chapter'), ('section', 'section')], max_length=8)),
-                ('slot', models.TextField(blank=True)),
-                ('rank', models.TextField(blank=True)),
-                ('folded', models.BooleanField(default=False)),
-                ('label', models.TextField(blank=True)),
-                ('extract', models.TextField(blank=True)),
-                ('keywords', models.TextField(blank=True)),
-                ('fingerprint', models.CharField(blank=True, max_length=32)),
-                ('caption', models.TextField(blank=True)),
-                ('guide', models.TextField(blank=True)),
-                ('card', models.TextField(blank=True)),
-                ('digest', models.CharField(blank=True, max_length=32)),
-                ('fault', models.TextField(blank=True)),
-                ('pinned', models.TextField(blank=True)),
-                ('pin', models.CharField(blank=True, choices=[('current', 'pinned'), ('changed', 'pinned, but the text below has changed'), ('withheld', 'withheld, because content below was withdrawn, moved or restricted')], max_length=8)),
-                ('stale', models.BooleanField(default=False)),
-                ('version', models.PositiveIntegerField(default=0)),
-                ('also', models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='knowledge.node')),
-                ('document', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='knowledge.document')),
-                ('folder', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='knowledge.folder')),
-                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='knowledge.node')),
-                ('revision', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='knowledge.revision')),
-                ('section', models.OneToOneField(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='knowledge.section')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("folder", "folder"),
+                            ("topic", "topic"),
+                            ("run", "run"),
+                            ("document", "document"),
+                            ("chapter", "chapter"),
+                            ("section", "section"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("slot", models.TextField(blank=True)),
+                ("rank", models.TextField(blank=True)),
+                ("folded", models.BooleanField(default=False)),
+                ("label", models.TextField(blank=True)),
+                ("extract", models.TextField(blank=True)),
+                ("keywords", models.TextField(blank=True)),
+                ("fingerprint", models.CharField(blank=True, max_length=32)),
+                ("caption", models.TextField(blank=True)),
+                ("guide", models.TextField(blank=True)),
+                ("card", models.TextField(blank=True)),
+                ("digest", models.CharField(blank=True, max_length=32)),
+                ("fault", models.TextField(blank=True)),
+                ("pinned", models.TextField(blank=True)),
+                (
+                    "pin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("current", "pinned"),
+                            ("changed", "pinned, but the text below has changed"),
+                            ("withheld", "withheld, because content below was withdrawn, moved or restricted"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("stale", models.BooleanField(default=False)),
+                ("version", models.PositiveIntegerField(default=0)),
+                (
+                    "also",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="knowledge.node",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="knowledge.document",
+                    ),
+                ),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="knowledge.folder"
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="knowledge.node"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="knowledge.revision",
+                    ),
+                ),
+                (
+                    "section",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="knowledge.section",
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
-                'indexes': [models.Index(condition=models.Q(('stale', True)), fields=['folder'], name='stale_nodes'), models.Index(condition=models.Q(('pin', ''), _negated=True), fields=['folder'], name='pinned_nodes'), models.Index(condition=models.Q(('fault', ''), _negated=True), fields=['folder'], name='faulty_nodes')],
-                'constraints': [models.UniqueConstraint(condition=models.Q(('kind', 'folder')), fields=('folder',), name='folder_node')],
+                "default_permissions": (),
+                "indexes": [
+                    models.Index(condition=models.Q(("stale", True)), fields=["folder"], name="stale_nodes"),
+                    models.Index(
+                        condition=models.Q(("pin", ""), _negated=True), fields=["folder"], name="pinned_nodes"
+                    ),
+                    models.Index(
+                        condition=models.Q(("fault", ""), _negated=True), fields=["folder"], name="faulty_nodes"
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("kind", "folder")), fields=("folder",), name="folder_node"
+                    )
+                ],
             },
         ),
     ]

@@ -1,0 +1,25 @@
+"""The number and seal of a recent record, kept outside the database, where they expose a cut-off tail."""
+
+from pathlib import Path
+
+from django.conf import settings
+from filelock import FileLock
+
+from agent.models import Record
+
+
+def read() -> tuple[int, str]:
+    path = Path(settings.AUDIT_CHECKPOINT)
+    number, _, seal = path.read_text().strip().partition(" ") if path.exists() else ("0", "", "")
+    return int(number), seal
+
+
+def advance(record: Record) -> None:
+    """Move forward, but never past a record that has vanished or changed: that would bury the evidence."""
+    path = Path(settings.AUDIT_CHECKPOINT)
+    with FileLock(f"{path}.lock"):
+        number, seal = read()
+        if record.number > number and (not number or Record.objects.filter(number=number, seal=seal).exists()):
+            draft = path.with_name(f"{path.name}.draft")
+            draft.write_text(f"{record.number} {record.seal}\n")
+            draft.replace(path)

@@ -1,0 +1,50 @@
+"""Purging old records in such a way that the rest of the log still verifies."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from agent.audit import checkpoint
+from agent.models import Record, Status, Walk
+from knowledge.actions.changes import changing
+
+BATCH = 5000
+
+
+def purge() -> int:
+    """Remove one batch of what is past retention, and say how many records went. A walk goes whole or not at all."""
+    if not settings.RETENTION_DAYS:
+        return 0
+    cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
+    marked, _ = checkpoint.read()
+    # Purges are made by the day, or each sweep would leave a purge record, and those are kept for ever.
+    old = Q(at__lt=cutoff.replace(hour=0, minute=0, second=0, microsecond=0)) & ~Q(number=marked)
+    with changing(None) as change:  # Legal holds are set under the same lock.
+        expired = Walk.objects.filter(~Exists(Record.objects.filter(~old, walk=OuterRef("pk"))), started__lt=cutoff)
+        expired = expired.exclude(review__held=True).exclude(status=Status.RUNNING)
+        walks = list(expired.values_list("pk", flat=True).order_by("started")[:BATCH])
+        held = [str(walk) for walk in Walk.objects.filter(review__held=True).values_list("pk", flat=True)]
+        about_held = Record.objects.filter(kind__startswith="walk.", data__walk__in=held)
+        loose = Record.objects.filter(old, walk=None).exclude(kind="log.purged").exclude(pk__in=about_held)
+        others = loose.values_list("pk", flat=True)[:BATCH]
+        records = Record.objects.filter(Q(walk__in=walks) | Q(pk__in=list(others)))
+        # Each gap keeps its last seal, by which the record after it can still be checked.
+        gaps: list[list[Any]] = []
+        for number, seal in records.values_list("number", "seal"):
+            if gaps and gaps[-1][1] == number - 1:
+                gaps[-1][1:] = number, seal
+            else:
+                gaps.append([number, number, seal])
+        if not gaps:
+            return 0
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL tadoru.allow = 'DELETE'")
+            count, _counts = records.delete()
+            Walk.objects.filter(pk__in=walks).delete()
+            cursor.execute("SET LOCAL tadoru.allow TO DEFAULT")
+        change.log("log.purged", days=settings.RETENTION_DAYS, walks=len(walks), records=count, gaps=gaps)
+    return count

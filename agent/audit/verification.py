@@ -1,0 +1,80 @@
+"""Checking the audit log, in one pass and constant memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from agent.audit import checkpoint
+from agent.audit.chain import seal, storable
+from agent.models import ASKED, ENDED, Record, Status, Walk
+from knowledge.errors import Refused
+
+MOST_FAULTS = 100
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Verdict:
+    records: int
+    faults: list[str]
+
+
+def verify() -> Verdict:
+    try:
+        mark = checkpoint.read()
+    except (OSError, ValueError) as error:
+        raise Refused(_("The audit checkpoint cannot be read: %s") % error) from error
+    nested = connection.in_atomic_block
+    with transaction.atomic(), connection.cursor() as cursor:
+        if not nested:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # Walks and purges go on meanwhile.
+        faults = list(islice(chain(_chain_faults(*mark), _unrecorded_walks()), MOST_FAULTS))
+        return Verdict(Record.objects.count(), faults)
+
+
+def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:
+    purges = Record.objects.filter(kind="log.purged").values_list("data", flat=True)
+    gaps = {first: (last, last_seal) for purge in purges for first, last, last_seal in purge.get("gaps", [])}
+    number, previous = 0, ""
+    records = Record.objects.iterator(BATCH)
+    while batch := list(islice(records, BATCH)):
+        walks = Walk.objects.in_bulk({record.walk_id for record in batch if record.kind in ("asked", "ended")})
+        for record in batch:
+            while record.number > number + 1 and number + 1 in gaps:
+                number, previous = gaps.pop(number + 1)
+            if record.number > number + 1:
+                yield _removed(number + 1, record.number - 1)
+            elif record.seal != seal(record, previous):
+                yield _("Record %d has been edited, inserted or moved.") % record.number
+            elif record.number == marked and record.seal != marked_seal:
+                yield _("Record %d is not the one in the checkpoint: the log was cut and continued.") % marked
+            elif record.kind in ("asked", "ended") and not _agrees(walks.get(record.walk_id), record):
+                yield _("Walk %(walk)s no longer agrees with record %(number)d.") % {
+                    "walk": record.walk_id,
+                    "number": record.number,
+                }
+            number, previous = record.number, record.seal
+    if marked > number:
+        yield _removed(number + 1, marked)
+
+
+def _removed(first: int, last: int) -> str:
+    if first == last:
+        return _("Record %d has been removed.") % first
+    return _("Records %(first)d to %(last)d have been removed.") % {"first": first, "last": last}
+
+
+def _agrees(walk: Walk | None, record: Record) -> bool:
+    columns = storable(walk.columns(ASKED if record.kind == "asked" else ENDED)) if walk else {}
+    return bool(columns) and columns.items() <= record.data.items()
+
+
+def _unrecorded_walks() -> Iterator[str]:
+    for kind, walks in (("asked", Walk.objects.all()), ("ended", Walk.objects.exclude(status=Status.RUNNING))):
+        recorded = Exists(Record.objects.filter(walk=OuterRef("pk"), kind=kind))
+        for walk in walks.filter(~recorded).values_list("pk", flat=True)[:MOST_FAULTS]:
+            yield _("Walk %(walk)s has no “%(kind)s” record.") % {"walk": walk, "kind": kind}

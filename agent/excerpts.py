@@ -1,0 +1,114 @@
+"""Text on its way to a navigator, which remembers where each line came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from knowledge.models import Section
+from knowledge.tree.browsing import Entry
+
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:section|map|signposts|question|earlier)\b)", re.IGNORECASE)
+
+
+def tokens(text: str) -> int:
+    """An estimate, for budgets and for where no API reports a count."""
+    return -(-len(text.encode()) // 3)
+
+
+def storable_text(text: str) -> str:
+    """Without what Postgres cannot hold: NUL and halves of surrogate pairs."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def inert(text: str) -> str:
+    """Keep people's text from opening or closing the tags that the prompt is built of."""
+    return _OUR_TAGS.sub("&lt;", text)
+
+
+class Line(NamedTuple):
+    """The log masks a line from whoever cannot read its folder and document."""
+
+    text: str
+    folder: int | None = None
+    document: int | None = None
+    derived: bool = False  # An earlier answer, which is masked whenever this walk's own would be.
+
+
+class Passage(NamedTuple):
+    """Original text that has been read, and so may be cited."""
+
+    section: Section
+    paragraph: int  # From 1.
+    text: str
+
+    @property
+    def marker(self) -> str:
+        return f"{self.section.handle}.{self.paragraph}"
+
+
+def passages(section: Section) -> list[Passage]:
+    return [Passage(section, number, text) for number, text in enumerate(section.paragraphs, 1)]
+
+
+@dataclass
+class Excerpt:
+    lines: list[Line] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    listed: list[str] = field(default_factory=list)  # The IDs of the documents that have a row.
+    places: list[dict[str, Any]] = field(default_factory=list)  # Where on the tree this was, for reviewers.
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def tokens(self) -> int:
+        return tokens(self.text)
+
+    @property
+    def read(self) -> list[str]:
+        """The IDs of the documents whose text is here."""
+        return list(dict.fromkeys(passage.section.revision.document.key for passage in self.passages))
+
+    def say(self, text: str) -> None:
+        """Add words of our own, which come from no document."""
+        self.lines.append(Line(text))
+
+    def tell(self, section: Section, text: str) -> None:
+        """Add a line that comes from a section."""
+        document = section.revision.document
+        self.lines.append(Line(text, document.folder_id, document.pk))
+
+    def list_entry(self, entry: Entry, text: str) -> None:
+        self.lines.append(Line(inert(text), entry.folder, entry.document))
+        if entry.key:
+            self.listed.append(entry.key)
+
+    def list_section(self, section: Section, text: str) -> None:
+        self.tell(section, inert(text))
+        self.listed.append(section.revision.document.key)
+
+    def quote(self, shown: Sequence[Passage], trail: Iterable[Entry]) -> None:
+        """Add paragraphs of one section, each behind the marker that cites it."""
+        section = shown[0].section
+        whole = sum(len(passage.text) for passage in shown) == sum(map(len, section.paragraphs))
+        self.tell(section, f"<section {section.handle}{'' if whole else ' partial'}>{inert(section.heading)}")
+        self.tell(section, "\n".join(f"[{passage.marker}] {inert(passage.text)}" for passage in shown))
+        self.tell(section, "</section>")
+        self.passages += shown
+        self.visit("read", trail, section)
+
+    def visit(self, action: str, trail: Iterable[Entry], section: Section | None = None) -> None:
+        stops = [(entry.id, entry.label, entry.folder, entry.document) for entry in trail]
+        if section:
+            document = section.revision.document
+            label = section.label if stops and stops[-1][3] else section.heading
+            stops.append((section.handle, label, document.folder_id, document.pk))
+        self.places.append({"action": action, "trail": stops, "section": section.key if section else ""})
+
+    def extend(self, other: "Excerpt") -> None:
+        self.lines += other.lines
+        self.passages += other.passages
+        self.listed += other.listed
+        self.places += other.places

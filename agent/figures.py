@@ -1,0 +1,55 @@
+"""Finding the figures in an answer that its sources do not state."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+_AS_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
+_SMALL = {"十": 10, "百": 100, "千": 1000}
+_LARGE = {"万": 10**4, "億": 10**8}
+_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_MONTHS = "January February March April May June July August September October November December"
+_NAMED = (
+    {word: value for value, word in enumerate(_WORDS.split())}
+    | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+    | {month.lower(): number for number, month in enumerate(_MONTHS.split(), 1)}
+)
+
+_DIGITS = r"\d+(?:[,，]\d{3}(?!\d))*(?:[.．]\d+)?"
+_ARABIC = rf"(?:{_DIGITS}[百千万億]+)+(?:{_DIGITS})?|{_DIGITS}"
+_IN_KANJI = r"[〇一二三四五六七八九十百千][〇一二三四五六七八九十百千万億]*"
+# Without a unit, a kanji numeral is as often part of a word (一般, 十分).
+_STATED = re.compile(rf"(?P<item>^[ \t]*\d+[.)] )|{_ARABIC}|{_IN_KANJI}(?=円|日|年|時間|週間|[かヶ箇]月|割|歳)", re.M)
+_SOURCED = re.compile(rf"{_ARABIC}|{_IN_KANJI}")
+
+
+def mark_unsupported(texts: Iterable[str], sources: str) -> list[str]:
+    """Put ⟦ ⟧ around each figure whose value the sources do not hold, however either spells it."""
+    known = {_value(figure) for figure in _SOURCED.findall(sources)}
+    for first, second in re.findall(r"\b([a-z]+)(?:-([a-z]+))?", sources.lower()):
+        if first in _NAMED:
+            known.add(Decimal(_NAMED[first] + _NAMED.get(second, 0)))
+
+    def mark(figure: re.Match[str]) -> str:
+        return figure[0] if figure["item"] or _value(figure[0]) in known else f"⟦{figure[0]}⟧"
+
+    return [_STATED.sub(mark, text) for text in texts]
+
+
+def _value(figure: str) -> Decimal:
+    """The value of 12,000, １２０００, 1.2万, 1万2千 or 一万二千."""
+    digits = unicodedata.normalize("NFKC", figure).replace(",", "").translate(_AS_DIGITS)
+    total = group = pending = Decimal(0)
+    for token in re.findall(r"[\d.]+|.", digits):
+        if token in _LARGE:
+            total, group, pending = total + (group + pending) * _LARGE[token], Decimal(0), Decimal(0)
+        elif token in _SMALL:
+            group, pending = group + (pending or 1) * _SMALL[token], Decimal(0)
+        else:
+            pending = Decimal(token)
+    return total + group + pending

@@ -1,0 +1,80 @@
+"""What the first call holds: instructions and the map in a cached prefix, then signposts and the question."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+from agent import tools
+from agent.excerpts import Excerpt, Line, inert, tokens
+from agent.models import Status, Walk
+from agent.outline import outline
+from agent.signposts import find, signposts
+from agent.trail import Trail
+from agent.viewing import own_walks, views
+from knowledge.search import Hit
+
+PREFIX_TOKENS = 4500
+TURN_TOKENS = 3500
+LEAST_SIGNPOST_TOKENS = 1500  # However long the question is.
+EARLIER_TURNS = 3
+EARLIER_ANSWER_CHARS = 500
+
+INSTRUCTIONS = (Path(__file__).parent / "prompts" / "answer.md").read_text(encoding="utf-8")
+_TOOLS = json.dumps(list(tools.TOOLS.values()))
+PROMPT_VERSION = sha256((INSTRUCTIONS + _TOOLS).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Opening:
+    prefix: Excerpt
+    turn: Excerpt
+    hits: list[Hit]
+    asked: str  # All that the asker has said in this conversation.
+
+    @classmethod
+    def of(cls, trail: Trail) -> Self:
+        """Build the opening and log it."""
+        reader, walk, earlier = trail.reader, trail.walk, _earlier(trail)
+        prefix = Excerpt()
+        prefix.say(f"{INSTRUCTIONS}\n<map>")
+        prefix.extend(outline(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5))
+        prefix.say("</map>")
+
+        question = Excerpt()
+        question.say("</signposts>")
+        for turn in earlier:
+            answer = turn.answer[:EARLIER_ANSWER_CHARS]
+            question.lines.append(
+                Line(f"<earlier>Q: {inert(turn.question)}\nA: {inert(answer)}</earlier>", derived=True)
+            )
+        question.say(f'<question date="{reader.day}">{inert(walk.question)}</question>')
+        # A follow-up often leaves its subject unsaid.
+        hits = find(reader, [*(f"{turn.question}\n{walk.question}" for turn in earlier[-1:]), walk.question])
+        turn_ = Excerpt()
+        turn_.say("<signposts>")
+        turn_.extend(signposts(reader, hits, max(TURN_TOKENS - question.tokens - 10, LEAST_SIGNPOST_TOKENS)))
+        turn_.extend(question)
+
+        whole = Excerpt()
+        whole.extend(prefix)
+        whole.extend(turn_)
+        summary = {
+            "read": whole.read,
+            "listed": [key for key in dict.fromkeys(whole.listed) if key not in whole.read],
+            "prefix_tokens": tokens(_TOOLS) + prefix.tokens,
+            "question_tokens": turn_.tokens,
+        }
+        trail.take("opening", whole, prompt_version=PROMPT_VERSION, follows=bool(earlier), summary=summary)
+        return cls(prefix, turn_, hits, "\n".join([*(turn.question for turn in earlier), walk.question]))
+
+
+def _earlier(trail: Trail) -> list[Walk]:
+    """The conversation's last turns, oldest first, without those that the asker may no longer see."""
+    walks = own_walks(trail.walk.user).filter(conversation=trail.walk.conversation)
+    ended = list(walks.filter(status__in=(Status.ANSWERED, Status.NOT_FOUND)).order_by("-started")[:EARLIER_TURNS])
+    turns = [seen.walk for seen in views(trail.walk.user, reversed(ended)) if not seen.masked] if ended else []
+    for turn in turns:
+        trail.depend_on(folders=turn.folders, documents=turn.documents, documents_read=turn.documents_read)
+    return turns

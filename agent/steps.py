@@ -1,0 +1,129 @@
+"""The steps of a stored walk, as one viewer may see them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+
+from agent.models import Record, Walk
+from agent.viewing import Sight, WalkView
+
+# Any other field of a step may derive from content.
+_HARMLESS = {
+    *("question", "as_of", "origin", "prompt_version", "name", "failed", "model", "stop_reason", "usage", "cost"),
+    *("reason", "status", "ending", "navigator", "model_calls", "input_tokens", "cached_tokens", "output_tokens"),
+    "seconds",
+}
+_CONTENT = {"input", "citations", "answer"}
+_FOR_REVIEWERS = {"revisions", "cause"}
+
+
+@dataclass(frozen=True)
+class Place:
+    action: str  # "listed" or "read".
+    trail: list[tuple[str, str]]  # The ID and label of each node from the top down, as they were then.
+    section: str
+
+
+@dataclass(frozen=True)
+class StepView:
+    number: int
+    at: datetime
+    kind: str
+    data: dict[str, Any]
+    text: str
+    places: list[Place]
+
+
+def steps(viewer: User, walk: Walk, after: int = 0) -> list[StepView]:
+    # One query, so that a running walk's row knows of all that its steps hold.
+    records = list(Record.objects.filter(walk=walk, number__gt=after).select_related("walk"))
+    walk = (records and records[0].walk) or walk
+    sight = Sight.of(viewer, [walk])
+    return [_step(sight, walk, record) for record in records]
+
+
+def routes(viewer: User, walks: Iterable[Walk]) -> dict[UUID, list[list[Place]]]:
+    """For each walk, the places of its opening and of each tool call."""
+    listed = list(walks)
+    rows = Record.objects.filter(walk__in=listed, kind__in=("opening", "tool")).values_list("walk", "data__places")
+    found: dict[UUID, list[list[Place]]] = {walk.pk: [] for walk in listed}
+    sight = Sight.of(viewer, listed)
+    for walk, places in rows:
+        found[walk].append(_places(sight, places))
+    return found
+
+
+def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
+    """The walk as commands and the API give it."""
+    sight = Sight.of(viewer, [walk])
+    seen = WalkView(walk, not sight.covers(walk))
+    records = list(walk.steps.filter(kind__in=("opening", "tool")))
+    opening = {"read": [], "listed": [], "prefix_tokens": 0, "question_tokens": 0}
+    if records and "summary" in records[0].data and sight.sees_all(walk):
+        opening = records[0].data["summary"]
+    return {
+        "walk": str(walk.pk),
+        "conversation": str(walk.conversation),
+        "question": walk.question,
+        "status": walk.status,
+        "ending": walk.ending,
+        "navigator": walk.navigator,
+        "notice": seen.notice,
+        "answer": seen.answer,
+        "citations": seen.citations,
+        "opening": opening,
+        **walk.columns(("model_calls", "input_tokens", "cached_tokens", "output_tokens", "cost", "seconds")),
+        "steps": [
+            {
+                "tool": step.data.get("name", "opening"),
+                "input": step.data.get("input"),
+                "read": [place.section for place in step.places if place.section],
+            }
+            for step in (_step(sight, walk, record) for record in records)
+        ],
+    }
+
+
+def _step(sight: Sight, walk: Walk, record: Record) -> StepView:
+    stored, covered = record.data, sight.covers(walk)
+    allowed = _HARMLESS | (_CONTENT if covered else set()) | (_FOR_REVIEWERS if covered and sight.reviewer else set())
+    data = {key: value for key, value in stored.items() if key in allowed}
+    if record.kind == "asked" and sight.reviewer:
+        data["groups"] = stored["access"]["groups"]
+    if record.kind == "text":
+        text = stored["text"] if covered else ""
+    elif not sight.reviewer:  # Nobody else is shown unchecked words of the model's, or guides that are now withheld.
+        text = ""
+    elif "lines" in stored:
+        text = _masked_lines(sight, walk, stored["lines"])
+    else:
+        text = stored.get("text", "") if covered or not stored.get("text") else _("[masked]")
+    return StepView(record.number, record.at, record.kind, data, text, _places(sight, stored.get("places", [])))
+
+
+def _masked_lines(sight: Sight, walk: Walk, lines: list[list[Any]]) -> str:
+    def visible(line: list[Any]) -> bool:
+        _text, folder, document, derived = line
+        return sight.covers(walk) if derived else sight.allows(folder, document)
+
+    # A run of hidden lines becomes one mask, which gives away no count.
+    runs = groupby(lines, visible)
+    return "\n".join("\n".join(line[0] for line in run) if shown else _("[masked]") for shown, run in runs)
+
+
+def _places(sight: Sight, stored: list[dict[str, Any]]) -> list[Place]:
+    return [
+        Place(
+            place["action"],
+            [(stop[0], stop[1]) for stop in place["trail"] if sight.allows(*stop[2:])],
+            place["section"],
+        )
+        for place in stored
+        if sight.allows(*place["trail"][-1][2:])
+    ]

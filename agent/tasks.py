@@ -1,0 +1,16 @@
+from celery import shared_task
+
+from agent.audit import retention
+from agent.evaluation import saved
+from agent.trail import end_abandoned
+
+
+@shared_task
+def sweep() -> None:
+    end_abandoned()
+    retention.purge()
+
+
+@shared_task
+def rerun_question(question: int) -> None:
+    saved.run(question)

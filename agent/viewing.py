@@ -1,0 +1,111 @@
+"""Looking at a stored walk. What it took from folders that the viewer may not read now is masked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.contrib.auth.models import User
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent.endings import Ending
+from agent.models import Record, Status, Walk
+from knowledge.access import folder_ids
+from knowledge.errors import NotFound
+from knowledge.models import Document
+
+REVIEW = "agent.review_walks"
+
+
+def own_walks(user: User) -> QuerySet[Walk]:
+    return Walk.objects.filter(user=user)
+
+
+def reviewable_walks(user: User) -> QuerySet[Walk]:
+    if not user.has_perm(REVIEW):
+        raise NotFound
+    return Walk.objects.all()
+
+
+def readable_by(user: User) -> Q:
+    """The walks whose answers a reviewer may see: `Sight.covers`, as a filter."""
+    folders = folder_ids(user)
+    # A document that has moved since is in a folder that the walk never saw.
+    elsewhere = Document.objects.filter(moved=True).exclude(folder__any=folders).values("pk")
+    return Q(folders__contained_by=list(folders)) & ~Q(documents__overlap=ArraySubquery(elsewhere))
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one viewer may see of some walks."""
+
+    reviewer: bool
+    folders: frozenset[int]
+    forbidden: frozenset[int]  # Those of the walks' documents that are now in other folders.
+    withdrawn: frozenset[int]  # Gone for employees. Reviewers must still see what people were told.
+
+    @classmethod
+    def of(cls, viewer: User, walks: list[Walk]) -> Self:
+        reviewer = viewer.has_perm(REVIEW)
+        if not reviewer and any(walk.user_id != viewer.pk for walk in walks):
+            raise NotFound
+        folders = folder_ids(viewer)
+        documents = Document.objects.filter(pk__any={key for walk in walks for key in walk.documents})
+        gone = list(documents.filter(~Q(folder__any=folders) | Q(withdrawn=True)).values_list("pk", "folder"))
+        forbidden = frozenset(key for key, folder in gone if folder not in folders)
+        return cls(reviewer, folders, forbidden, frozenset(() if reviewer else (key for key, _folder in gone)))
+
+    def allows(self, folder: int | None, document: int | None) -> bool:
+        in_folder = folder is None or folder in self.folders
+        return in_folder and document not in self.forbidden and document not in self.withdrawn
+
+    def sees_all(self, walk: Walk) -> bool:
+        return self.covers(walk) and self.withdrawn.isdisjoint(walk.documents)
+
+    def covers(self, walk: Walk) -> bool:
+        """Whether the viewer may see what the navigator wrote, which can derive from anything that it was shown."""
+        return (
+            self.folders.issuperset(walk.folders)
+            and self.forbidden.isdisjoint(walk.documents)
+            and self.withdrawn.isdisjoint(walk.documents_read)
+        )
+
+
+@dataclass(frozen=True)
+class WalkView:
+    walk: Walk
+    masked: bool
+
+    @property
+    def answer(self) -> str:
+        return "" if self.masked else self.walk.answer
+
+    @property
+    def citations(self) -> list[dict[str, Any]]:
+        return [] if self.masked else self.walk.citations
+
+    @property
+    def notice(self) -> str:
+        if self.masked:
+            return _("This answer drew on documents that are not open to you, so it is hidden.")
+        if self.walk.status == Status.NOT_FOUND and self.walk.ending == Ending.PASSAGES:
+            return _("A keyword search found nothing on this in the regulations that you can read.")
+        return str(Ending(self.walk.ending).label) if self.walk.ending else ""
+
+
+def views(viewer: User, walks: Iterable[Walk]) -> list[WalkView]:
+    listed = list(walks)
+    sight = Sight.of(viewer, listed)
+    return [WalkView(walk, not sight.covers(walk)) for walk in listed]
+
+
+def view(viewer: User, walk: Walk) -> WalkView:
+    return views(viewer, [walk])[0]
+
+
+def last_model_fault() -> Record | None:
+    """Why the model last failed, unless it has answered since."""
+    fault = Record.objects.filter(kind="restart", data__reason=Ending.MODEL_DOWN).last()
+    since = Record.objects.filter(kind="model", number__gt=fault.number if fault else 0)
+    return None if since.filter(data__stop_reason="end_turn").exists() else fault
