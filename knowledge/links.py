@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Case, Exists, F, Func, OuterRef, Q, QuerySet, TextField, When, Window
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 
 from knowledge.access import Reader
@@ -158,9 +158,9 @@ def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Lin
 
 def broken(reader: Reader) -> QuerySet[Mention]:
     """The references that lead this reader nowhere, each with its section. Those to outside laws don't count."""
-    keys = Func(OuterRef("keys"), function="ANY", output_field=TextField())
-    targets = reader.sections().filter(anchors__key=keys)
-    found = Mention.objects.filter(~Exists(targets), section__in=reader.sections(), key=F("keys__0"), outside=False)
+    anchors = Anchor.objects.filter(section__in=reader.sections()).values("key")
+    met = Mention.objects.filter(section=OuterRef("section"), keys=OuterRef("keys"), key__in=anchors)
+    found = Mention.objects.filter(~Exists(met), section__in=reader.sections(), key=F("keys__0"), outside=False)
     return found.select_related("section__revision__document").defer("section__revision__text").order_by("pk")
 
 

@@ -18,6 +18,7 @@ from knowledge.intake.drafts import Draft
 from knowledge.models import Document, Folder, Revision
 
 ALIKE = 0.6  # The overlap from which two texts are largely the same.
+NEARLY_EQUAL = 0.8  # Needed where the titles differ in a date: April's minutes are also much like May's.
 
 
 @dataclass
@@ -130,7 +131,8 @@ class Identifier:
         texts = _texts(document for _entry, documents in found for document in documents)
         for entry, documents in found:
             overlaps = {each: editions.overlap(texts[each.pk], entry.draft.text) for each in documents}
-            alike = [each for each in documents if overlaps[each] >= ALIKE and each.pk not in taken]
+            needed = {each: ALIKE if each.title == entry.draft.title else NEARLY_EQUAL for each in documents}
+            alike = [each for each in documents if overlaps[each] >= needed[each] and each.pk not in taken]
             same = [each for each in alike if self._may_be_renamed(each)]
             if same:
                 entry.document = max(same, key=overlaps.__getitem__)

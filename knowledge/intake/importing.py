@@ -75,7 +75,7 @@ class Import:
         places = placing.Places(self.user)
         top = self.folder if isinstance(self.folder, Folder) else places.folder(None, self.folder)
         access.require(self.user, Level.EDIT, top.pk)
-        warnings = placing.restrict(self.user, top, self.readers) if self.readers else []
+        warnings: list[str] = []
         home = places.folder(top, file.folders)
         rows = PurePosixPath(file.name).suffix.lower() in _LISTS
         entries = [
@@ -87,8 +87,11 @@ class Import:
         documents = [entry.document for entry in entries if entry.document]
         warnings += [warning for draft in drafts for warning in draft.warnings]
         revisions = self._publish(file, list(zip(entries, documents, strict=True)), warnings)
-        if self.readers:
+        if self.readers:  # Late, because a new group holds the audit log until commit.
+            excluded = placing.restrict(self.user, top, self.readers)
             placing.check_readers(top, self.readers, documents)
+            if excluded and top not in places.made:
+                warnings.append(_("These groups no longer have access to the folder: %s.") % ", ".join(excluded))
         if gone:
             set_withdrawn(self.user, gone, True)
             warnings.append(_("Withdrawn, because the file no longer has them: %s.") % _listed(gone))
@@ -128,7 +131,7 @@ class Import:
         """Each document with the sections of its latest wording."""
         latest = Revision.objects.filter(document__any=[document.pk for document in documents], cancelled=False)
         shown = dict(latest.order_by("number").values_list("document", "pk"))
-        columns = ("label", "trail", "page", "paragraphs") if self.preview else ("label",)
+        columns = ("label", "number", "trail", "page", "paragraphs") if self.preview else ("label",)
         detailed = documents[:PREVIEWED_DOCUMENTS] if self.preview else documents
         sections = defaultdict(list)
         rows = Section.objects.filter(revision__any=[shown[each.pk] for each in detailed if each.pk in shown])

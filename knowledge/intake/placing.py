@@ -17,6 +17,7 @@ class Places:
 
     def __init__(self, user: User | None) -> None:
         self.user = user
+        self.made: set[Folder] = set()
         self.children: dict[Folder | None, dict[str, Folder]] = {}
         self.known: dict[tuple[Folder | None, Sequence[str]], Folder] = {}
 
@@ -41,6 +42,7 @@ class Places:
                 return twin
             siblings[name] = save_folder(self.user, Folder(name=name, parent=parent))
             self.children[siblings[name]] = {}
+            self.made.add(siblings[name])
         return siblings[name]
 
 
@@ -49,23 +51,18 @@ def _fold(name: str) -> str:
 
 
 def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:
-    """Leave the folder to one group alone. Returns a warning if others lose it."""
+    """Leave the folder to one group alone. Returns the names of the groups that lose it."""
     if not readers.strip() or len(readers) > 150:
         raise Refused(_("A group needs a name of up to 150 characters."))
     group, _created = Group.objects.get_or_create(name=readers)
     levels = groups_on(folder)
-    others = sorted(other.name for other in levels if other != group) if _is_used(folder) else []
     if not folder.restricted:
         folder.restricted = True
         save_folder(user, folder)
     for grant in folder.grants.exclude(group=group):
         set_grant(user, folder, grant.group, None)
     set_grant(user, folder, group, levels.get(group, Level.READ))
-    return [_("These groups no longer have access to the folder: %s.") % ", ".join(others)] if others else []
-
-
-def _is_used(folder: Folder) -> bool:
-    return folder.documents.exists() or folder.subfolders.exists() or folder.grants.exists()
+    return sorted(other.name for other in levels if other != group)
 
 
 def check_readers(top: Folder, readers: str, documents: list[Document]) -> None:

@@ -26,7 +26,7 @@ from knowledge.models.uploads import Attachment, Outcome, Upload
 ATTEMPTS = 3  # A file that has taken the worker down this often is given up.
 PATIENCE = timedelta(seconds=20)  # How long a job may wait before the sweep wakes a worker again.
 PREVIEW_LIFE = timedelta(days=7)
-_LOCK_SPACE = 7301
+LOCK_SPACE = 7301
 
 logger = logging.getLogger(__name__)
 State = Upload.State
@@ -177,11 +177,11 @@ def _wake(pk: int) -> None:
 def _alone(pk: int) -> Iterator[bool]:
     """Take a job's lock if it is free. Postgres releases it when its holder dies, so no lease has to run out."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [_LOCK_SPACE, pk])
+        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [LOCK_SPACE, pk])
         held = cursor.fetchone()[0]
     try:
         yield held
     finally:
         if held:
             with suppress(DatabaseError), connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [_LOCK_SPACE, pk])
+                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [LOCK_SPACE, pk])

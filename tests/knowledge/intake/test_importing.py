@@ -1,0 +1,231 @@
+import io
+import json
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import Group
+from django.core.management import call_command
+from django.utils import timezone
+
+from knowledge.access import Reader, groups_on
+from knowledge.actions.documents import move, set_withdrawn
+from knowledge.errors import Refused
+from knowledge.models import Document, Folder, Revision, Source
+from tests.company import LEAVE, TRAVEL, folder, person, write
+
+pytestmark = pytest.mark.django_db
+RAISED = TRAVEL.replace("9,000", "12,000")
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Write the files, import them, and give the reports. The command must fail exactly if a file does."""
+
+    def run(files, *options, into="Rules", paths=None):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        output, refused = io.StringIO(), False
+        arguments = [*(str(tmp_path / name) for name in paths or files), "--folder", into, "--json", *options]
+        try:
+            call_command("import_documents", *arguments, stdout=output, stderr=io.StringIO())
+        except Refused:
+            refused = True
+        reports = [json.loads(line) for line in output.getvalue().splitlines()]
+        assert refused == ("failed" in statuses(reports))
+        return reports
+
+    return run
+
+
+def statuses(reports):
+    return [report["status"] for report in reports]
+
+
+def rows(*each):
+    return "\n".join(json.dumps(row) for row in each)
+
+
+def readable(user):
+    return {revision.document.key: revision.text for revision in Reader.of(user).revisions()}
+
+
+def test_a_file_becomes_a_document_for_its_readers_alone(run, tmp_path):
+    [report] = run({"01_Leave Policy.md": LEAVE}, "--readers", "Staff", into="Rules/HR")
+    sections = [
+        {"id": "leave-policy#1", "label": "Article 1 Annual leave"},
+        {"id": "leave-policy#2", "label": "Article 2 Sick leave"},
+    ]
+    assert report == {
+        "path": str(tmp_path / "01_Leave Policy.md"),
+        "status": "imported",
+        "error": "",
+        "warnings": [],
+        "documents": [{"id": "leave-policy", "title": "Leave Policy", "sections": sections}],
+    }
+    assert list(readable(person("employee", "Staff"))) == ["leave-policy"]
+    assert not readable(person("outsider"))
+
+
+def test_the_same_file_changes_nothing_and_a_changed_one_revises(run):
+    [first] = run({"travel.md": TRAVEL})
+    [again] = run({"travel.md": TRAVEL})
+    assert (again["status"], again["documents"], Source.objects.count()) == ("unchanged", first["documents"], 1)
+    [changed] = run({"travel.md": RAISED})
+    assert (changed["status"], changed["documents"]) == ("revised", first["documents"])
+
+
+def test_the_same_file_does_not_undo_an_edit(run):
+    run({"travel.md": TRAVEL})
+    write(None, "travel", RAISED)
+    assert statuses(run({"travel.md": TRAVEL})) == ["unchanged"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("旅費_2026.md", "旅費_2027.md"),
+        ("旅費.md", "旅費(1).txt"),
+        ("旅費R8.md", "旅費 令和9年4月改定.md"),
+        ("旅費.md", "travel.md"),
+    ],
+)
+def test_a_renamed_file_is_a_new_revision(run, old, new):
+    run({old: TRAVEL}, "--readers", "Staff")
+    assert statuses(run({new: RAISED})) == ["revised"]
+    assert statuses(run({old: TRAVEL, new: RAISED})) == ["unchanged", "unchanged"]
+    [text] = readable(person("employee", "Staff")).values()
+    assert "12,000" in text
+
+
+def test_editions_in_one_batch_leave_the_newest_in_force(run):
+    reports = run({"t_v10.md": RAISED, "t_v9.md": TRAVEL, "t_旧.md": TRAVEL.replace("9,000", "5,000")})
+    assert statuses(reports) == ["imported", "failed", "failed"]
+    assert "earlier edition" in reports[1]["error"]
+    assert statuses(run({"t_v9.md": TRAVEL}, "--effective", "令和2年4月1日")) == ["revised"]
+    assert "12,000" in readable(person("root", is_superuser=True))["t"]
+
+
+@pytest.mark.parametrize(
+    "names", [("旅費_東京.md", "旅費_大阪.md"), ("shop1.md", "shop2.md"), ("旅費.md", "旅費_役員.md")]
+)
+def test_sibling_files_never_overwrite_each_other(run, names):
+    run({names[0]: TRAVEL})
+    [report] = run({names[1]: RAISED})
+    assert report["status"] == "imported"
+    assert "much like" in report["warnings"][0]
+
+
+@pytest.mark.parametrize("names", [("tokyo.md", "osaka.md"), ("a/rules.md", "b/rules.md")])
+def test_files_of_one_batch_never_overwrite_each_other(run, names):
+    files = dict(zip(names, (TRAVEL, RAISED), strict=True))
+    first = run(files)
+    again = run(dict(reversed(files.items())))
+    assert statuses(first + again) == ["imported", "imported", "unchanged", "unchanged"]
+    assert first[0]["documents"] == again[1]["documents"]
+
+
+def test_another_document_with_the_same_file_name_stands_beside_the_first(run):
+    run({"index.md": TRAVEL})
+    run({"index.md": LEAVE})
+    run({"index.md": LEAVE}, into="Other")
+    assert sorted(Document.objects.values_list("key", flat=True)) == ["index", "index-2", "index-3"]
+
+
+def test_a_failed_file_leaves_nothing_and_the_batch_goes_on(run):
+    bad = rows({"id": "a", "text": "A.", "path": ["Sub"]}, {"id": "b#c", "text": "B."})
+    assert statuses(run({"bad.jsonl": bad, "old.doc": "x"}, "--readers", "New")) == ["failed", "failed"]
+    assert not (Folder.objects.exists() or Group.objects.exists() or Document.objects.exists())
+    assert statuses(run({"ok.md": LEAVE}, paths=["bad.jsonl", "missing.md", "ok.md"])) == [
+        "failed",
+        "failed",
+        "imported",
+    ]
+
+
+def test_directories_and_archives_become_folders(run, tmp_path):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("経理/旅費.md", TRAVEL)
+    (tmp_path / "empty").mkdir()
+    reports = run({"in/HR/leave.md": LEAVE, "all.zip": archive.getvalue()}, paths=["in", "all.zip", "empty"])
+    assert [report["path"].removeprefix(f"{tmp_path}/") for report in reports] == [
+        "in/HR/leave.md",
+        "all.zip/経理/旅費.md",
+        "empty",
+    ]
+    assert {(d.key, d.folder.name, d.folder.parent.name) for d in Document.objects.all()} == {
+        ("leave", "HR", "Rules"),
+        ("旅費", "経理", "Rules"),
+    }
+
+
+def test_rows_keep_their_ids_and_follow_their_paths(run):
+    one, two = {"id": "1:1.1.(2)", "title": "One", "text": "A.", "path": ["X"]}, {"title": "Two", "text": "B."}
+    run({"rows.jsonl": rows(one, two)})
+    [report] = run({"rows.jsonl": rows({**two, "text": "C."}, {**one, "path": ["Y"]})})
+    assert [document["id"] for document in report["documents"]] == ["two", "1:1.1.(2)"]
+    assert (Document.objects.get(key="1:1.1.(2)").folder.name, Revision.objects.count()) == ("Y", 3)
+
+
+def test_rows_that_left_the_file_are_withdrawn(run):
+    each = [{"id": key, "text": key} for key in "abc"]
+    run({"rows.jsonl": rows(*each)})
+    [report] = run({"rows.jsonl": rows(*each[:2])})
+    run({"rows.jsonl": rows({"id": "z", "text": "Another list with the same file name."})})
+    assert (report["status"], Document.objects.get(withdrawn=True).key) == ("revised", "c")
+
+
+def test_duplicate_ids_are_refused(run):
+    leave = rows({"id": "reg-1", "title": "Leave", "text": LEAVE})
+    travel = rows({"id": "reg-1", "title": "Travel", "text": TRAVEL})
+    reports = [
+        *run({"a.jsonl": leave, "b.jsonl": leave}),
+        *run({"c.jsonl": travel}),
+        *run({"a.jsonl": leave}, into="B"),
+    ]
+    assert statuses(reports) == ["imported", "failed", "failed", "failed"]
+    assert all("reg-1" in report["error"] for report in reports[1:])
+    assert statuses(run({"update.jsonl": rows({"id": "reg-1", "title": "Leave", "text": "Ask."})})) == ["revised"]
+
+
+def test_readers_narrows_an_open_folder(run, company):
+    folder("Pay", company.rules, editors=["Clerks"])
+    [report] = run({"pay.md": "Pay is secret."}, "--readers", "HR", into="Rules/Pay")
+    assert "Clerks, Staff" in report["warnings"][0]
+    assert "pay" in readable(company.hr)
+    assert "pay" not in readable(company.employee) | readable(person("clerk", "Clerks"))
+
+
+def test_readers_refuses_a_wider_subfolder_or_a_document_that_was_moved_out(run, company):
+    folder("Open", company.secrets, readers=["Staff"])
+    [report] = run({"in/Open/a.md": "Secret."}, "--readers", "HR", into="Rules/Personnel", paths=["in"])
+    assert "Staff" in report["error"]
+    run({"b.md": "Secret."}, into="Rules/Personnel")
+    move(None, [Document.objects.get(key="b")], company.rules)
+    assert statuses(run({"b.md": "More secret."}, "--readers", "HR", into="Rules/Personnel")) == ["failed"]
+
+
+def test_another_letter_case_finds_the_restricted_folder(run, company):
+    run({"a.md": "Secret."}, into="Rules/personnel")
+    assert list(groups_on(Document.objects.get(key="a").folder)) == [Group.objects.get(name="HR")]
+
+
+def test_a_future_edition_waits_and_a_withdrawn_document_stays_so(run):
+    run({"t.md": TRAVEL}, "--readers", "Staff")
+    run({"t.md": RAISED}, "--effective", f"{timezone.localdate() + timedelta(30):%Y/%m/%d}")
+    employee = person("employee", "Staff")
+    assert "9,000" in readable(employee)["t"]
+    set_withdrawn(None, [Document.objects.get()], True)
+    [report] = run({"t.md": TRAVEL + "\n2. 追記。"})
+    assert "stay withdrawn" in report["warnings"][0]
+    assert not readable(employee)
+
+
+@pytest.mark.parametrize(
+    "options", [["--folder", "/"], ["--folder", "A", "--readers", " "], ["--folder", "A", "--effective", ""]]
+)
+def test_blank_options_are_refused(options):
+    with pytest.raises(Refused):
+        call_command("import_documents", __file__, *options)
