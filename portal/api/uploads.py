@@ -1,0 +1,52 @@
+"""Uploading files, which a worker then imports."""
+
+from datetime import date
+from typing import Any
+
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from knowledge import access
+from knowledge.intake import uploading
+from knowledge.intake.formats.limits import check_size
+from knowledge.models import Level
+from knowledge.models.uploads import Upload
+from portal.api.schemas import found, gives
+from portal.api.security import Request, WritingToken
+
+router = Router(tags=["Documents"])
+
+
+class Report(Schema):
+    path: str
+    status: str = Field(description="imported, revised, unchanged or failed.")
+    error: str
+    warnings: list[str]
+    documents: list[dict[str, Any]]
+
+
+class Job(Schema):
+    id: int
+    state: Upload.State
+    done: int
+    total: int
+    error: str
+    files: list[Report] = Field(description="What has become of each file so far.")
+
+
+@router.post("/uploads", response=gives(Job, 202), auth=WritingToken())
+def upload(
+    request: Request, folder: Form[int], files: File[list[UploadedFile]], effective: Form[date | None] = None
+) -> Status[Job]:
+    """Queue files or ZIP archives for import. A file that was imported before revises its document."""
+    place = found(access.folders_for(request.user, Level.EDIT).filter(pk=folder))
+    check_size(sum(file.size or 0 for file in files))  # Before they are read into memory.
+    job = uploading.submit(request.user, place, [(file.name or "", file.read()) for file in files], effective)
+    return Status(202, read_upload(request, job.pk))
+
+
+@router.get("/uploads/{id}", response=gives(Job))
+def read_upload(request: Request, id: int) -> Job:
+    """How one of your uploads stands. Poll until `state` is `done` or `failed`."""
+    job = found(uploading.uploads_for(request.user).filter(pk=id))
+    files = [Report(**report) for report in uploading.reports(request.user, job)]
+    return Job(id=job.pk, state=Upload.State(job.state), done=job.done, total=job.total, error=job.error, files=files)

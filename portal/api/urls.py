@@ -1,0 +1,49 @@
+from importlib.metadata import version
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, ValidationError
+
+from agent.allowance import OverLimit
+from knowledge.errors import NotFound, Refused
+from portal.api import documents, uploads, walks
+from portal.api.security import PersonalToken, unauthorized
+from portal.security import POLICY
+
+
+class Reference(Swagger):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: object) -> HttpResponse:
+        response = super().render_page(request, api, **kwargs)
+        response["Content-Security-Policy"] = f"{POLICY}; img-src 'self' data:"  # Its stylesheet embeds its icons.
+        return response
+
+
+api = NinjaAPI(
+    title="Tadoru",
+    version=version("tadoru"),
+    description="Ask, read and publish as the owner of a personal token. Make one at /accounts/tokens/.",
+    urls_namespace="api",
+    auth=PersonalToken(),
+    docs=Reference({"validatorUrl": None}),
+)
+api.add_decorator(never_cache, mode="view")
+api.add_exception_handler(AuthenticationError, unauthorized)
+for router in (walks.router, documents.router, uploads.router):
+    api.add_router("", router)
+
+
+@api.exception_handler(Refused)
+def refused(request: HttpRequest, error: Refused) -> HttpResponse:
+    status = 404 if isinstance(error, NotFound) else 429 if isinstance(error, OverLimit) else 409
+    return JsonResponse({"detail": str(error)}, status=status)
+
+
+@api.exception_handler(ValidationError)
+def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors[:10])
+    return JsonResponse({"detail": "; ".join(problems)}, status=422)
+
+
+urlpatterns = [path("", api.urls)]

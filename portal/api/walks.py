@@ -1,0 +1,148 @@
+"""Asking, and looking at what was asked."""
+
+import json
+from collections.abc import AsyncIterator
+from datetime import date, datetime
+from typing import Any, Self
+from uuid import UUID
+
+from asgiref.sync import sync_to_async
+from django.contrib.auth.models import User
+from django.http import StreamingHttpResponse
+from django.utils.http import urlencode
+from ninja import Field, Query, Router, Schema
+
+from agent import asking, live
+from agent.audit import chain
+from agent.models import Origin, Status, Walk
+from agent.steps import walk_record
+from agent.trail import release_connection
+from agent.viewing import REVIEW, WalkView, own_walks, reviewable_walks, views
+from portal.api.schemas import Body, found, gives
+from portal.api.security import Request
+from portal.pages.paging import page_of
+
+router = Router(tags=["Questions"])
+
+
+class Question(Body):
+    question: str = Field(examples=["How many days of paid leave do I get?"])
+    as_of: date | None = Field(None, description="Answer from the wording that was in force on this earlier day.")
+    conversation: UUID | None = Field(None, description="An earlier answer's conversation, to follow it up.")
+
+
+class Citation(Schema):
+    document: str
+    section: str
+    revision: int
+    paragraph: int
+    quote: str
+    heading: str
+    effective: date
+    page: int | None
+
+
+class Answer(Schema):
+    walk: UUID
+    conversation: UUID
+    question: str
+    status: Status
+    navigator: str
+    notice: str = Field(description="A sentence to show with the answer, such as that no model wrote it.")
+    answer: str = Field(description="Markdown. [1] is the first citation; ⟦12⟧ is a figure that no citation backs.")
+    citations: list[Citation]
+
+    @classmethod
+    def of(cls, seen: WalkView, **more: object) -> Self:
+        columns = seen.walk.columns(("conversation", "question", "status", "navigator"))
+        shown = {"notice": seen.notice, "answer": seen.answer, "citations": seen.citations}
+        return cls.model_validate({"walk": seen.walk.pk, **columns, **shown, **more})
+
+
+class ListedWalk(Answer):
+    user: str
+    started: datetime
+
+
+class Walks(Schema):
+    items: list[ListedWalk]
+    next: str | None = Field(description="The address of the next page.")
+
+
+class WalkRecord(Answer):
+    ending: str
+    opening: dict[str, Any]
+    steps: list[dict[str, Any]]
+    model_calls: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost: float
+    seconds: float
+
+
+@router.post("/ask", response=gives(WalkRecord))
+def ask(request: Request, body: Question) -> dict[str, Any]:
+    """Ask, and wait for the answer. A walk that fails is still a 200: look at `status`."""
+    return walk_record(request.user, asking.ask(request.user, origin=Origin.API, **dict(body)))
+
+
+@router.post(
+    "/ask/stream",
+    response=gives(None),
+    openapi_extra={"responses": {200: {"content": {"text/event-stream": {"schema": {"type": "object"}}}}}},
+)
+def ask_and_stream(request: Request, body: Question) -> StreamingHttpResponse:
+    """Ask, and get server-sent events with JSON data.
+
+    `asked` names the walk, and `tool` a tool that was used. `text` adds to the answer, and `restart` takes back all of
+    it so far. `ended` has the whole record, which replaces what was streamed. Hanging up does not stop the walk.
+    """
+    walk = asking.start(request.user, origin=Origin.API, **dict(body))
+    release_connection()
+    return StreamingHttpResponse(
+        _events(request.user, walk), content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
+
+
+async def _events(user: User, walk: Walk) -> AsyncIterator[str]:
+    async for step in live.follow(user, walk):
+        if step is None:
+            yield ": waiting\n\n"
+        elif step.kind == "ended":
+            await walk.arefresh_from_db()
+            yield _event("ended", await sync_to_async(walk_record)(user, walk))
+        elif step.kind == "text":
+            yield _event("text", {"text": step.text, **step.data})
+        elif step.kind in ("asked", "tool", "restart"):
+            yield _event(step.kind, {"walk": str(walk.pk), **step.data})
+
+
+def _event(name: str, data: dict[str, Any]) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+
+
+@router.get("/walks", response=gives(Walks))
+def list_walks(
+    request: Request, everyone: bool = False, before: str = "", limit: int = Query(50, ge=1, le=200)
+) -> Walks:
+    """Your walks, newest first. A reviewer can list everyone's, and that is logged."""
+    user = request.user
+    page = page_of(reviewable_walks(user) if everyone else own_walks(user), before, limit)
+    if everyone:
+        chain.append("walks.listed", user.username, {"walks": [walk.pk for walk in page.walks]})
+    items = [
+        ListedWalk.of(seen, user=seen.walk.username, started=seen.walk.started) for seen in views(user, page.walks)
+    ]
+    following = urlencode({"everyone": everyone, "before": page.older, "limit": limit})
+    return Walks(items=items, next=request.build_absolute_uri(f"?{following}") if page.older else None)
+
+
+@router.get("/walks/{id}", response=gives(WalkRecord))
+def read_walk(request: Request, id: UUID) -> dict[str, Any]:
+    """One of your walks. A reviewer can read anyone's, and that is logged."""
+    user = request.user
+    walk = found((reviewable_walks(user) if user.has_perm(REVIEW) else own_walks(user)).filter(pk=id))
+    if walk.user_id != user.pk:
+        chain.append("walk.viewed", user.username, {"walk": walk.pk})
+    return walk_record(user, walk)
