@@ -10,12 +10,12 @@ from agent.figures import mark_unsupported
 _ONE = r"s\d+(?:\.\d+(?:\s*[-–]\s*(?:s\d+\.)?\d+)?)?"
 MARKERS = re.compile(rf" ?[\[［【]\s*{_ONE}(?:\s*[,;、，]\s*{_ONE})*\s*[\]］】]")
 _PARTS = re.compile(r"(s\d+)(?:\.(\d+)(?:\s*[-–]\s*(?:s\d+\.)?(\d+))?)?")
-_LOOKALIKE = re.compile(r"\[(\d+)\]")
+_LOOKALIKE = re.compile(r"\\*\[(?=\d+\]|\d*$)")  # At the end too, since a dropped marker joins two pieces.
 
 
 def plain(text: str) -> str:
     """Keep text from passing itself off as one of our citations or marks."""
-    return _LOOKALIKE.sub(r"\\[\1\\]", text).replace("⟦", "[[").replace("⟧", "]]")
+    return _LOOKALIKE.sub(r"\\[", text).replace("⟦", "[[").replace("⟧", "]]")
 
 
 def citation(passage: Passage) -> dict[str, Any]:

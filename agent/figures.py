@@ -30,7 +30,7 @@ _SOURCED = re.compile(rf"{_ARABIC}|{_IN_KANJI}")
 
 def mark_unsupported(texts: Iterable[str], sources: str) -> list[str]:
     """Put ⟦ ⟧ around each figure whose value the sources do not hold, however either spells it."""
-    known = {_value(figure) for figure in _SOURCED.findall(sources)}
+    known = {Decimal(0), *map(_value, _SOURCED.findall(sources))}  # Zero, as in 9:00, states no amount.
     for first, second in re.findall(r"\b([a-z]+)(?:-([a-z]+))?", sources.lower()):
         if first in _NAMED:
             known.add(Decimal(_NAMED[first] + _NAMED.get(second, 0)))

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import JSONField
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
 from agent.models import Record, Walk
@@ -48,14 +50,15 @@ def steps(viewer: User, walk: Walk, after: int = 0) -> list[StepView]:
     return [_step(sight, walk, record) for record in records]
 
 
-def routes(viewer: User, walks: Iterable[Walk]) -> dict[UUID, list[list[Place]]]:
-    """For each walk, the places of its opening and of each tool call."""
-    listed = list(walks)
-    rows = Record.objects.filter(walk__in=listed, kind__in=("opening", "tool")).values_list("walk", "data__places")
-    found: dict[UUID, list[list[Place]]] = {walk.pk: [] for walk in listed}
-    sight = Sight.of(viewer, listed)
-    for walk, places in rows:
-        found[walk].append(_places(sight, places))
+def routes(viewer: User, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
+    """For each walk, its opening, model calls and tool calls, without their text."""
+    by_key = {walk.pk: walk for walk in walks}
+    sight = Sight.of(viewer, list(by_key.values()))
+    records = Record.objects.filter(walk__in=by_key, kind__in=("opening", "call", "tool")).defer("data")
+    found: dict[UUID, list[StepView]] = {key: [] for key in by_key}
+    for record in records.annotate(brief=RawSQL("data - 'lines' - 'summary'", [], JSONField())):
+        record.data, walk = record.brief, by_key[cast(UUID, record.walk_id)]
+        found[walk.pk].append(_step(sight, walk, record))
     return found
 
 

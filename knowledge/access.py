@@ -1,7 +1,7 @@
 """Who may read what. Every query for content starts here."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Self
 from uuid import UUID
@@ -83,7 +83,7 @@ def user_named(username: str) -> User:
 class Reader:
     """What one user may read, as it stood on one day. Make a new one for each request or step."""
 
-    user: User
+    user: User = field(compare=False)  # Readers with the same access are equal, and so share caches.
     folder_ids: frozenset[int]
     day: date
     epoch: UUID

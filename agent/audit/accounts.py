@@ -45,7 +45,7 @@ def _log_link(sender: type[Model], instance: Model, action: str, model: Any, pk_
 
 @receiver(post_save, sender=User)
 def _log_account(instance: User, update_fields: frozenset[str] | None, **_: Any) -> None:
-    if update_fields != {"last_login"}:
+    if update_fields != frozenset({"last_login"}):
         roles = {"active": instance.is_active, "staff": instance.is_staff, "superuser": instance.is_superuser}
         _log("user.saved", id=instance.pk, user=instance.username, **roles)
 

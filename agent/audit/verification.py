@@ -1,6 +1,7 @@
 """Checking the audit log, in one pass and constant memory."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -37,8 +38,7 @@ def verify() -> Verdict:
 
 
 def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:
-    purges = Record.objects.filter(kind="log.purged").values_list("data", flat=True)
-    gaps = {first: (last, last_seal) for purge in purges for first, last, last_seal in purge.get("gaps", [])}
+    gaps = _purged()
     number, previous = 0, ""
     records = Record.objects.iterator(BATCH)
     while batch := list(islice(records, BATCH)):
@@ -60,6 +60,15 @@ def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:
             number, previous = record.number, record.seal
     if marked > number:
         yield _removed(number + 1, marked)
+
+
+def _purged() -> dict[int, tuple[int, str]]:
+    """By each gap's first number, its last number and seal. A forged purge fails its own seal when its turn comes."""
+    gaps = {}
+    for purge in Record.objects.filter(kind="log.purged").values_list("data", flat=True):
+        with suppress(KeyError, TypeError, ValueError):
+            gaps.update({int(first): (int(last), str(last_seal)) for first, last, last_seal in purge["gaps"]})
+    return gaps
 
 
 def _removed(first: int, last: int) -> str:

@@ -18,7 +18,7 @@ EVIDENCE = {passage.marker: passage for passage in passages(SECTION)}
         ("A [s7.2-3]", "A [1][2]", [2, 3]),
         ("A [s7]", "A [1][2][3]", [1, 2, 3]),
         ("A [s7.4] [s8.1].", "A.", []),
-        ("A [[s8.1]1]", r"A \[⟦1⟧\]", []),
+        ("A [[s8.1]1]", r"A \[⟦1⟧]", []),
     ],
 )
 def test_markers(text, answer, paragraphs):

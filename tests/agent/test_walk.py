@@ -79,7 +79,7 @@ def test_a_marker_of_unread_text_is_dropped(company, model):
     hidden = company.bonus.revisions.get().sections.first()
     model.script(lambda request: f"20 days {marker(request, '20 days')}, or 45 [{hidden.handle}.1][2].")
     walk = ask(company.employee, QUESTION)
-    assert walk.answer == r"20 days [1], or ⟦45⟧\[⟦2⟧\]."
+    assert walk.answer == r"20 days [1], or ⟦45⟧\[2]."
     assert len(walk.citations) == 1
 
 
