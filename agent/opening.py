@@ -17,7 +17,7 @@ from knowledge.search import Hit
 
 PREFIX_TOKENS = 4500
 TURN_TOKENS = 3500
-LEAST_SIGNPOST_TOKENS = 1500  # However long the question is.
+LEAST_SIGNPOST_TOKENS = 1000  # However long the question is.
 EARLIER_TURNS = 3
 EARLIER_ANSWER_CHARS = 500
 
@@ -39,7 +39,8 @@ class Opening:
         reader, walk, earlier = trail.reader, trail.walk, _earlier(trail)
         prefix = Excerpt()
         prefix.say(f"{INSTRUCTIONS}\n<map>")
-        prefix.extend(outline(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5))
+        mapped = outline(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5)
+        prefix.extend(mapped.excerpt)
         prefix.say("</map>")
 
         question = Excerpt()
@@ -54,7 +55,8 @@ class Opening:
         hits = find(reader, [*(f"{turn.question}\n{walk.question}" for turn in earlier[-1:]), walk.question])
         turn_ = Excerpt()
         turn_.say("<signposts>")
-        turn_.extend(signposts(reader, hits, max(TURN_TOKENS - question.tokens - 10, LEAST_SIGNPOST_TOKENS)))
+        budget = max(TURN_TOKENS - question.tokens - 10, LEAST_SIGNPOST_TOKENS)
+        turn_.extend(signposts(reader, hits, budget, mapped.ids))
         turn_.extend(question)
 
         whole = Excerpt()

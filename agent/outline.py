@@ -1,34 +1,73 @@
 """The map: a reader's tree from the top, as deep as a budget allows."""
 
-from agent.excerpts import Excerpt, tokens
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from agent.excerpts import Excerpt, inert
+from agent.signposts import shortened
 from knowledge.access import Reader
 from knowledge.tree import browsing
 from knowledge.tree.browsing import Entry
 
+LABEL_BYTES = 120
+NODE_BYTES = 40  # Opening a node costs about this at the least, so no more nodes are looked into than could fit.
+MORE = "(There are more: use search.)"
 
-def outline(reader: Reader, budget: int) -> Excerpt:
-    top: list[Entry] = []
-    for entry in browsing.roots(reader):
-        if (budget := budget - _cost(entry)) >= 0:
+
+class Outline(NamedTuple):
+    excerpt: Excerpt
+    ids: frozenset[str]  # Of all that it lists.
+
+
+def outline(reader: Reader, budget: int) -> Outline:
+    """Shared among readers with the same access, until the next write: do not change it."""
+    return _outline(reader, budget, timezone.localdate())
+
+
+@lru_cache(64)
+def _outline(reader: Reader, budget: int, today: date) -> Outline:
+    roots = browsing.roots(reader)
+    top, left = [], 3 * budget - len(MORE)  # In bytes.
+    for entry in roots:
+        if (left := left - _cost([entry], 0)) >= 0:
             top.append(entry)
-    opened: dict[str, list[Entry]] = {}
-    level = top
-    while level and budget > 0:
-        below = browsing.children(reader, [entry.id for entry in level if not entry.is_leaf])
-        for node, children in below.items():
-            if (cost := sum(map(_cost, children))) <= budget:
-                opened[node], budget = children, budget - cost
-        level = [child for entry in level for child in opened.get(entry.id, [])]
-    excerpt = Excerpt()
+    opened = _opened(reader, top, left)
+    excerpt, ids = Excerpt(), set()
 
     def draw(entries: list[Entry], depth: int) -> None:
         for entry in entries:
-            excerpt.list_entry(entry, f"{' ' * depth}{entry.id} {entry.label}")
+            excerpt.list_entry(entry, _line(entry, depth))
+            ids.add(entry.id)
             draw(opened.get(entry.id, []), depth + 1)
 
     draw(top, 0)
-    return excerpt
+    if len(top) < len(roots):
+        excerpt.say(MORE)
+    return Outline(excerpt, frozenset(ids))
 
 
-def _cost(entry: Entry) -> int:
-    return tokens(f"{entry.id} {entry.label}") + 2
+def _opened(reader: Reader, level: list[Entry], left: int) -> dict[str, list[Entry]]:
+    """Whole levels while they fit. Part of a level helps less, so it may fill only the first half of the budget."""
+    opened: dict[str, list[Entry]] = {}
+    reserve, depth = left // 2, 1
+    while (nodes := [entry.id for entry in level if not entry.is_leaf]) and left > NODE_BYTES:
+        below = browsing.children(reader, nodes[: left // NODE_BYTES])
+        costs = {node: _cost(below[node], depth) for node in nodes if node in below}
+        if sum(costs.values()) > left or len(nodes) > left // NODE_BYTES:
+            left, reserve = left - reserve, 0
+        for node in sorted(costs, key=costs.__getitem__):
+            if costs[node] <= left:
+                opened[node], left = below[node], left - costs[node]
+        level, depth = [child for node in nodes for child in opened.get(node, [])], depth + 1
+    return opened
+
+
+def _line(entry: Entry, depth: int) -> str:
+    return f"{' ' * depth}{entry.id} {shortened(inert(entry.label), LABEL_BYTES)}"
+
+
+def _cost(entries: list[Entry], depth: int) -> int:
+    return sum(len(_line(entry, depth).encode()) + 1 for entry in entries)

@@ -1,20 +1,36 @@
 """Signposts: the best keyword matches in full, what they refer to, and a row for each of the runners-up."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
+from typing import NamedTuple
 
-from agent.excerpts import Excerpt, Passage, passages, tokens
+from agent.excerpts import Excerpt, Passage, inert, passages, tokens
 from knowledge import links
 from knowledge.access import Reader
+from knowledge.intake.numbering import titled_article
 from knowledge.models import Section
 from knowledge.search import Hit, search
 from knowledge.tree import browsing
+from knowledge.tree.browsing import Entry
 
-HITS = 80
-IN_FULL = 5
-TEXT_SHARE = 0.55  # Of the budget. Rows take the rest.
-SECTION_TOKENS = 600
-MOST_LINKS = 6
+HITS = 70
+IN_FULL = 8
+SECTION_SHARE = 0.17  # Of the budget. The best match may take half as much again.
+ROW_SHARE = 0.5
+FULLER_ROWS = 15  # The first rows say more. After them, what the map lists is not repeated.
+FULLER_ROW_BYTES, ROW_BYTES = 110, 72
+MOST_LINKS = 4
+BULLET = re.compile(r"^ *(?:[#>*-]+|\d+\.) ", re.MULTILINE)
+SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
+
+
+class Row(NamedTuple):
+    section: Section
+    regulation: str  # Rows of one regulation stand together under its name.
+    text: str
 
 
 def find(reader: Reader, queries: Sequence[str]) -> list[Hit]:
@@ -26,43 +42,111 @@ def find(reader: Reader, queries: Sequence[str]) -> list[Hit]:
     return list(merged.values())
 
 
-def signposts(reader: Reader, hits: Sequence[Hit], budget: int) -> Excerpt:
+def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collection[str] = ()) -> Excerpt:
+    """At most `budget` tokens. `mapped` has the handles that the map already lists."""
     best = hits[:IN_FULL]
-    around = links.around(reader, [hit.section for hit in best])
-    linked = [link.section for hit in best[:2] for link in around[hit.section.pk][:2]]
-    wanted = [*map(_best_part, best[:3]), *map(passages, linked), *map(_best_part, best[3:])]
-    trails = browsing.trails(reader, [*(hit.section for hit in hits), *linked])
+    around = links.around(reader, [hit.section for hit in best[:3]])
+    # What the first two depend on comes before the fourth. A mere mention of them elsewhere gets only a row.
+    linked = [
+        replace(hit, section=link.section)
+        for hit in best[:2]
+        for link in around[hit.section.pk][:2]
+        if link.exception or not link.incoming
+    ]
+    trails = browsing.trails(reader, [hit.section for hit in (*hits, *linked)])
+    rows = [
+        _row(hit.section, trails[hit.section.pk], FULLER_ROW_BYTES if rank < FULLER_ROWS else ROW_BYTES)
+        for rank, hit in enumerate(hits)
+        if rank < FULLER_ROWS or hit.section.handle not in mapped
+    ]
+    for_text = budget - _listing(rows[3:], int(budget * ROW_SHARE)).tokens
     excerpt, quoted = Excerpt(), set[Section]()
-    for shown in filter(None, wanted):
-        section, piece = shown[0].section, Excerpt()
-        piece.quote(shown, trails.get(section.pk, []))
-        list_links(piece, [link for link in around.get(section.pk, []) if link.section not in quoted])
-        if section not in quoted and excerpt.tokens + piece.tokens <= budget * TEXT_SHARE:
-            excerpt.extend(piece)
-            quoted.add(section)
-    left = budget - excerpt.tokens
-    for section in (hit.section for hit in hits if hit.section not in quoted):
-        row = f"{section.handle} {section.heading[:100]}"
-        left -= tokens(row) + 1
-        if left < 0:
-            break
-        excerpt.list_section(section, row)
+    for hit in (*best[:3], *linked, *best[3:]):
+        section, piece = hit.section, Excerpt()
+        room = int(budget * SECTION_SHARE * (1 if quoted else 1.5))
+        if section in quoted or for_text - excerpt.tokens < min(room, _size(passages(section))) / 2:
+            continue
+        if shown := best_part(hit, min(room, for_text - excerpt.tokens - tokens(section.heading) - 15)):
+            piece.quote(shown, trails[section.pk])
+            list_links(piece, [link for link in around.get(section.pk, []) if link.section not in quoted])
+            if excerpt.tokens + piece.tokens < (for_text if quoted else budget):
+                excerpt.extend(piece)
+                quoted.add(section)
+    excerpt.extend(_listing([row for row in rows if row.section not in quoted], budget - excerpt.tokens - 1))
     return excerpt
 
 
 def list_links(excerpt: Excerpt, found: Iterable[links.Link]) -> None:
     for link in list(found)[:MOST_LINKS]:
         relation = ("exception in" if link.exception else "cited by") if link.incoming else "refers to"
-        excerpt.list_section(link.section, f"({relation} {link.section.handle} {link.section.heading[:100]})")
+        heading = shortened(link.section.heading, FULLER_ROW_BYTES)
+        excerpt.list_section(link.section, f"({relation} {link.section.handle} {heading})")
 
 
-def _best_part(hit: Hit) -> list[Passage]:
-    """The whole section or, if it is long, the paragraphs that match best."""
-    whole, chosen, left = passages(hit.section), [], SECTION_TOKENS
-    if sum(tokens(passage.text) for passage in whole) <= left:
+def best_part(hit: Hit, budget: int) -> list[Passage]:
+    """The whole section or, if it is long, the paragraphs that match best, or the best stretch of the best one."""
+    whole = passages(hit.section)
+    if _size(whole) <= budget or not whole:
         return whole
+    first = whole[hit.paragraphs()[0]]
+    if _size([first]) > budget:
+        stretch = _best_stretch(hit, first.text, budget - _size([first._replace(text="")]))
+        return [first._replace(text=stretch)] if stretch else []
+    chosen = []
     for position in hit.paragraphs():
-        if tokens(whole[position].text) <= left:
+        if (size := _size([whole[position]])) <= budget:
             chosen.append(position)
-            left -= tokens(whole[position].text)
+            budget -= size
     return [whole[position] for position in sorted(chosen)]
+
+
+def shortened(text: str, size: int) -> str:
+    """On one line, in at most `size` bytes."""
+    data = " ".join(text.split()).encode()
+    return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
+
+
+def _best_stretch(hit: Hit, text: str, budget: int) -> str:
+    """The best sentence, then those after it, where a proviso would stand, then those before it."""
+    sentences = SENTENCE.findall(text)
+    start = end = hit.order(sentences)[0]
+    while end < len(sentences) and (size := tokens(sentences[end])) <= budget:
+        end, budget = end + 1, budget - size
+    while 0 < start < end and (size := tokens(sentences[start - 1])) <= budget:
+        start, budget = start - 1, budget - size
+    return "".join(sentences[start:end]).strip()
+
+
+def _size(shown: Iterable[Passage]) -> int:
+    return sum(tokens(f"[{passage.marker}] {passage.text}\n") for passage in shown)
+
+
+def _row(section: Section, trail: Sequence[Entry], size: int) -> Row:
+    """Its handle, its label, the start of its text if the label is short, and the node that it lies under."""
+    title = section.revision.title
+    regulation = titled_article(title)[0] if section.label in title else title
+    label = section.heading.removeprefix(regulation).strip()
+    if not label:
+        regulation, label = "", title
+    if len(label.encode()) < size / 2 and section.paragraphs:
+        label += ": " + BULLET.sub("", "\n".join(section.paragraphs[:2])[: 2 * size])
+    parent = [entry.id for entry in trail[-1:]]
+    return Row(section, regulation, " ".join([section.handle, shortened(label, size), *parent]))
+
+
+def _listing(rows: Sequence[Row], budget: int) -> Excerpt:
+    """As many of the rows as fit."""
+    groups: dict[object, list[tuple[Section, str]]] = defaultdict(list)
+    excerpt, left = Excerpt(), 3 * budget  # In bytes.
+    for section, regulation, text in rows:
+        group = groups[regulation or section]
+        lines = [f" {text}" if regulation else text]
+        if regulation and not group:
+            lines.insert(0, f"{shortened(regulation, 2 * ROW_BYTES)}:")
+        if (left := left - sum(len(inert(line).encode()) + 1 for line in lines)) < 0:
+            break
+        group += [(section, line) for line in lines]
+    for group in groups.values():
+        for section, line in group:
+            excerpt.list_section(section, line)
+    return excerpt

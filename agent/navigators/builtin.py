@@ -1,23 +1,61 @@
 """The navigator that needs no model: it reads the best matches and gives their passages word for word."""
 
+from itertools import count
+
 from agent import tools
 from agent.citations import plain
-from agent.excerpts import Passage
+from agent.excerpts import Passage, passages
 from agent.opening import Opening
+from agent.signposts import best_part
 from agent.trail import Trail
+from knowledge import links
+from knowledge.search import Hit
+from knowledge.search.ranking import WEAK
 
 SECTIONS = 3
+EXCEPTIONS = 2
+QUOTE_TOKENS = 350
 
 
 def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
-    """The answer and what it cites, or nothing."""
+    """The answer and what it cites, or nothing if no match is better than chance."""
     hits = [hit for hit in opening.hits if hit.section.paragraphs][:SECTIONS]
-    markers = [f"{hit.section.handle}.{hit.paragraphs()[0] + 1}" for hit in hits]
-    if unread := [marker for marker in markers if marker not in trail.evidence]:
-        tools.call(trail, "read_document", {"ids": unread})
-    cited = [trail.evidence[marker] for marker in markers if marker in trail.evidence]
-    quotes = (
-        f"**{plain(passage.section.heading)}** [{number}]\n\n> " + plain(passage.text).replace("\n", "\n> ")
-        for number, passage in enumerate(cited, 1)
-    )
-    return "\n\n".join(quotes), cited
+    if not any(hit.strength >= WEAK for hit in hits):
+        return "", []
+    found = [_with_context(hit) for hit in hits]
+    # A rule shown without its exception misleads.
+    sections = [hit.section for hit in hits]
+    around = links.around(trail.reader, sections[:1])[sections[0].pk]
+    exceptions = [link for link in around if link.incoming and link.exception and link.section not in sections]
+    found += [[passages(link.section)[link.paragraph]] for link in exceptions[:EXCEPTIONS]]
+    found = [shown for shown in found if _read(trail, shown)]
+    return "\n\n".join(_quote(shown, number) for number, shown in enumerate(found, 1)), [shown[0] for shown in found]
+
+
+def _with_context(hit: Hit) -> list[Passage]:
+    """The paragraph to cite, then the others that fit beside it."""
+    shown = best_part(hit, QUOTE_TOKENS) or [passages(hit.section)[hit.paragraphs()[0]]]
+    return sorted(shown, key=lambda passage: passage.paragraph != hit.paragraphs()[0] + 1)
+
+
+def _read(trail: Trail, shown: list[Passage]) -> bool:
+    """Turn the section's pages until the walk has read these passages."""
+    for page in count(1):
+        if all(each.marker in trail.evidence and each.text in trail.evidence[each.marker].text for each in shown):
+            return True
+        result = tools.call(trail, "read_document", {"ids": [shown[0].section.handle], "page": page})
+        if "</section>" not in result.text:
+            break
+    return False
+
+
+def _quote(shown: list[Passage], number: int) -> str:
+    """An ellipsis marks each place where text is left out."""
+    section, parts, last = shown[0].section, [], 0
+    for passage in sorted(shown, key=lambda passage: passage.paragraph):
+        before, _, after = section.paragraphs[passage.paragraph - 1].partition(passage.text)
+        gap = ["…"] if before.strip() or passage.paragraph > last + 1 else []
+        parts += [*gap, plain(passage.text)]
+        last = passage.paragraph - bool(after.strip())
+    text = "\n\n".join([*parts, "…"] if last < len(section.paragraphs) else parts)
+    return f"**{plain(section.heading)}** [{number}]\n\n> " + text.replace("\n", "\n> ")

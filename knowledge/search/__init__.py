@@ -1,27 +1,35 @@
 """Keyword search over the sections that one reader may read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from knowledge.access import Reader
 from knowledge.models import Section
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.search.loading import current
 from knowledge.search.query import parse
-from knowledge.search.ranking import rank
-from knowledge.search.words import terms_in
+from knowledge.search.ranking import best_first, rank
 
 
 @dataclass(frozen=True)
 class Hit:
     section: Section
     score: float
+    strength: float  # The score on a scale that holds across questions and libraries. Compare with `ranking.WEAK`.
     weights: dict[str, float]  # What each of the question's terms is worth.
 
+    def order(self, texts: Sequence[str]) -> list[int]:
+        """The positions of these texts, from 0, the best match for the question first."""
+        return best_first(texts, self.weights)
+
     def paragraphs(self) -> list[int]:
-        """The positions of the section's paragraphs, from 0, the best match first."""
-        found = map(terms_in, self.section.paragraphs)
-        scores = [sum(weight for text, weight in self.weights.items() if text in terms) for terms in found]
-        return sorted(range(len(scores)), key=lambda position: -scores[position])
+        """The positions of the section's paragraphs, the best first."""
+        return self._paragraphs
+
+    @cached_property
+    def _paragraphs(self) -> list[int]:
+        return self.order(self.section.paragraphs)
 
 
 def search(reader: Reader, query: str, limit: int) -> list[Hit]:
@@ -29,6 +37,6 @@ def search(reader: Reader, query: str, limit: int) -> list[Hit]:
     index = current(reader)
     glossary = tuple(GlossaryEntry.objects.values_list("everyday", "official"))
     ranking = rank(index, index.visible(reader.folder_ids, reader.day), parse(query, glossary), limit)
-    sections = {section.pk: section for section in reader.sections().filter(pk__any=ranking.sections)}
-    found = zip(ranking.sections, ranking.scores, strict=True)
-    return [Hit(sections[key], score, ranking.weights) for key, score in found if key in sections]
+    sections = {section.pk: section for section in reader.sections().filter(pk__any=ranking.scores)}
+    found = ((sections[key], score) for key, score in ranking.scores.items() if key in sections)
+    return [Hit(section, score, score / ranking.scale, ranking.weights) for section, score in found]

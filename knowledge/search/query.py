@@ -21,7 +21,9 @@ OWN_GLOSSARY, STARTER_GLOSSARY = 1.0, 0.4
 BY_ID, BY_ARTICLE, BY_REGULATION_AND_ARTICLE = 1.0, 0.2, 0.3
 NAME_END = 3  # The last characters of a regulation's name tell it from its neighbours, and survive most shortening.
 
-NUMBERED = re.compile(rf"{ARTICLE}|\d{{1,4}}条(?:の\d+)*|{APPENDIX}|(?:\b(?:article|section|rule|clause)|§) ?{DOTTED}", re.I)
+NUMBERED = re.compile(
+    rf"{ARTICLE}|\d{{1,4}}条(?:の\d{{1,4}})*|{APPENDIX}|(?:\b(?:article|section|rule|clause)|§) ?{DOTTED}", re.I
+)
 ID = re.compile(r"[a-z0-9]+(?:[-_:#./]+[a-z0-9]+)+")
 
 

@@ -4,49 +4,71 @@ Every statistic is taken from the visible rows alone, so a forbidden section can
 """
 
 from collections.abc import Sequence
+from math import log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.index import MOST_COUNT, ROW_MASK, ROW_SHIFT, UNIT, Index, term
+from knowledge.search.index import ROW_MASK, ROW_SHIFT, UNIT, Index, term
 from knowledge.search.query import Query
+from knowledge.search.words import terms_in
 
 K1, B = 1.0, 0.6
+PADDING = 50  # Sections assumed to match nothing, so that a word can be rare in a tiny library too.
 CANDIDATES = 200
 ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
+WEAK = 0.35  # Below this strength a match is most likely chance.
+MOST_COMPARED = 60_000  # Characters of one section in which its best paragraph is sought.
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 
 class Ranking(NamedTuple):
-    sections: list[int]
-    scores: list[float]
+    scores: dict[int, float]  # By section, best first.
     weights: dict[str, float]  # Each term's weight in the question times its rarity.
+    scale: float = 1  # A score divided by this is a strength.
 
 
 def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> Ranking:
     total = int(visible.sum())
     if not total:
-        return Ranking([], [], {})
+        return Ranking({}, {})
     lengths = index.rows["length"]
     damping = K1 * (1 - B + B * lengths / (lengths[visible].sum() / total))
     scores, weights = np.zeros(len(visible)), {}
     for text, (rows, counts) in zip(query.weights, _postings(index, visible, list(query.weights)), strict=True):
-        weights[text] = query.weights[text] * float(np.log1p((total - len(rows) + 0.5) / (len(rows) + 0.5)))
+        weights[text] = query.weights[text] * _rarity(len(rows), total)
         scores[rows] += weights[text] * counts / (counts + damping[rows])
     named = np.zeros(len(visible))
     for share, (rows, _) in zip(query.names.values(), _postings(index, visible, list(query.names)), strict=True):
         named[rows] += share
-    rows = _best(index, scores + named * max(scores.max(), 1), max(CANDIDATES, limit))
+    # A short question must be matched well as a whole. A long one needs more matches, but not in proportion.
+    whole = sum(weights.values()) or 1
+    scale = min(whole, sqrt(whole * _rarity(0, total)))
+    rows = _best(index, scores + named * max(scores.max(), scale), max(CANDIDATES, limit))
     if not len(rows):
-        return Ranking([], [], weights)
-    scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total)
-    scores += named[rows] * max(scores.max(), 1)
+        return Ranking({}, weights)
+    scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total + PADDING)
+    scores += named[rows] * max(scores.max(), scale)
     order = np.argsort(-scores, kind="stable")[:limit]
-    return Ranking(index.rows["section"][rows[order]].tolist(), scores[order].tolist(), weights)
+    sections = index.rows["section"][rows[order]].tolist()
+    return Ranking(dict(zip(sections, scores[order].tolist(), strict=True)), weights, scale)
+
+
+def best_first(texts: Sequence[str], weights: dict[str, float]) -> list[int]:
+    """The positions of a section's paragraphs or sentences, in the order of how well each matches."""
+    scores, left = [], MOST_COMPARED
+    for text in texts:
+        found, left = terms_in(text[:left]), max(left - len(text), 0)
+        scores.append(sum(weights[each] for each in sorted(found & weights.keys())) / (len(found) + 100) ** 0.25)
+    return sorted(range(len(texts)), key=lambda position: -scores[position])
+
+
+def _rarity(holders: int, total: int) -> float:
+    return log1p((total + PADDING - holders + 0.5) / (holders + 0.5))
 
 
 def _postings(index: Index, visible: NDArray[np.bool_], texts: list[str]) -> list[tuple[Rows, Floats]]:

@@ -23,9 +23,7 @@ AFFIXES = {"接頭辞", "接尾辞"}
 KANJI = "㐀-鿿豈-﫿\U00020000-\U0003134f"
 JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 # Sudachi refuses long input, so a Japanese run is cut at 2,000 characters. Digits stay in it, as in 第3条.
-RUNS = re.compile(
-    rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. "
-)
+RUNS = re.compile(rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. ")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 REMEMBERED = 100_000
 
