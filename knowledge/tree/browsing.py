@@ -100,7 +100,8 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
 
 def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     """For each topic, a few items that are filed under another but would fit here too."""
-    rows = _rows(reader, Node.objects.filter(also__any=_keys(ids)))
+    topics = [row.pk for row in _rows(reader, Node.objects.filter(pk__any=_keys(ids)))]
+    rows = _rows(reader, Node.objects.filter(also__any=topics))
     entries, found = _entries(reader, rows), defaultdict(list)
     for row in rows:
         if row.pk in entries and row.also != row.parent:

@@ -15,11 +15,11 @@ BATCH = 1000
 COLUMNS = [field.attname for field in Node._meta.concrete_fields if not field.primary_key]
 
 
-def replant(documents: Sequence[int], *, reshape: bool = False) -> None:
+def replant(documents: Sequence[int], *, force: bool = False) -> None:
     """Give these documents the nodes of their wordings in force. A newcomer hangs directly under its folder."""
     left: set[int] = set()
     for start in range(0, len(documents), BATCH):
-        left |= _replant(documents[start : start + BATCH], reshape)
+        left |= _replant(documents[start : start + BATCH], force)
     bereave(left)
 
 
@@ -36,13 +36,20 @@ def refit(folder: Folder, before: Folder | None) -> None:
     if before.name != folder.name:
         Node.objects.filter(pk=node.pk).update(label=folder.name, rank=_folder_rank(folder))
         _announce(node)
-    if Shape.standard().of(before).max_children != Shape.standard().of(folder).max_children:
-        replant(list(folder.documents.values_list("pk", flat=True)), reshape=True)
-    if any(getattr(before, name) != getattr(folder, name) for name in ("max_children", "max_top", "compact")):
-        Compile.objects.filter(folder=folder).update(regroup=True, afresh=before.compact == folder.compact)
-        touch([node.pk], text_changed=False)
+    standard = Shape.standard()
+    reshape(folder, standard.of(before), standard.of(folder))
     if search_only([folder.pk]) != ({folder.pk} if before.search_only or search_only([before.parent_id]) else set()):
         reopen(subtree(folder))
+
+
+def reshape(folder: Folder, before: Shape, now: Shape) -> None:
+    """Follow a change in the limits that apply to a folder."""
+    if before.max_children != now.max_children:
+        replant(list(folder.documents.values_list("pk", flat=True)), force=True)
+    limits = (before.max_children, before.max_top) != (now.max_children, now.max_top)
+    if limits or before.compact != now.compact:
+        Compile.objects.filter(folder=folder).update(regroup=True, **({"afresh": True} if limits else {}))
+        touch([_folder_nodes([folder.pk])[folder.pk].pk], text_changed=False)
 
 
 def uproot(folder: Folder) -> None:
@@ -74,7 +81,7 @@ def search_only(folders: Iterable[int | None]) -> set[int]:
     return {key for key, parent, marked in rows if marked or parent in above}
 
 
-def _replant(keys: Sequence[int], reshape: bool) -> set[int]:
+def _replant(keys: Sequence[int], force: bool) -> set[int]:
     """Gives the nodes from which a document has departed."""
     today = timezone.localdate()
     in_force = Revision.objects.filter(document__any=keys, effective__lte=today, until__gt=today, cancelled=False)
@@ -100,7 +107,7 @@ def _replant(keys: Sequence[int], reshape: bool) -> set[int]:
         if not present:
             gone += [node.pk for node in previous]
             continue
-        if stays and top.revision_id == revision and not reshape:
+        if stays and top.revision_id == revision and not force:
             continue
         was, rank = top.fingerprint, top.rank
         branch = Outline(previous, shape.of(document.folder).max_children).grow(title, sections[revision])

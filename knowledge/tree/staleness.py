@@ -8,7 +8,7 @@ from datetime import timedelta
 from celery import current_app
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, Value
+from django.db.models import Exists, F, OuterRef, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -35,11 +35,15 @@ def touch(keys: Collection[int], *, text_changed: bool = True) -> None:
     now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
     compiles.filter(due=None).update(since=now, total=0, calls=0, input_tokens=0, output_tokens=0, cost=0)
     compiles.update(due=Least(Value(now + timedelta(seconds=settings.COMPILE_DELAY)), F("since") + LONGEST_WAIT))
-    if not any(queued is wake for _, queued, _ in connection.run_on_commit):
-        transaction.on_commit(wake)
+    wake_on_commit()
 
 
-def wake() -> None:
+def wake_on_commit() -> None:
+    if not any(queued is _wake for _, queued, _ in connection.run_on_commit):
+        transaction.on_commit(_wake)
+
+
+def _wake() -> None:
     try:
         current_app.send_task("knowledge.tasks.compile_pending", countdown=settings.COMPILE_DELAY)
     except OperationalError:
@@ -64,6 +68,10 @@ def bereave(keys: Collection[int]) -> None:
     )
     regroup(folders)
     erase([node.pk for node in path])
+    groups = Node.objects.filter(pk__any=[node.pk for node in path], kind__in=GROUPS)
+    while groups.filter(~Exists(Node.objects.filter(parent=OuterRef("pk")))).delete()[0]:
+        pass
+    path = list(Node.objects.filter(pk__any=[node.pk for node in path]))
     for node in path:
         if node.kind == Kind.TOPIC:
             node.label = ""

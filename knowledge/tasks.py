@@ -1,0 +1,20 @@
+"""Celery's way in. The broker only wakes workers: what is to be done is in Postgres."""
+
+from celery import shared_task
+
+from knowledge.actions.publishing import take_effect
+from knowledge.intake import uploading
+from knowledge.tree.compiling import compile_due
+
+
+@shared_task
+def compile_pending() -> None:
+    compile_due()
+
+
+@shared_task
+def sweep() -> None:
+    """Does what the calendar, a lost message or a killed worker has left to do."""
+    take_effect()
+    uploading.recover()
+    compile_due()

@@ -1,0 +1,154 @@
+"""Putting a folder's documents and subfolders into runs or topics."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from django.db.models import Count, F, Q
+from django.db.models.functions import Left
+
+from knowledge.actions.changes import changing
+from knowledge.models import Revision
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape, update_all
+from knowledge.tree.extracts import describe, numbered
+from knowledge.tree.grouping import Group, Runs, arrange, members, recall
+from knowledge.tree.staleness import erase, erase_cards
+
+OPENING = 2000  # The characters of a document by which it is clustered.
+
+
+def arrange_folders(folders: Collection[int]) -> None:
+    """Regroup those of the folders that need it. One that is written to meanwhile still needs it afterwards."""
+    waiting = Compile.objects.filter(folder__any=folders, regroup=True)
+    if not waiting.exists():
+        return
+    with changing(None):
+        shape = Shape.standard()
+        tops = Node.objects.filter(kind=Kind.FOLDER, folder__any=list(waiting.values_list("pk", flat=True)))
+        nodes = list(tops.select_related("folder__compile"))
+        listings = Node.objects.filter(parent__any=[node.pk for node in nodes]).values_list("parent")
+        counts = listings.annotate(size=Count("pk"), groups=Count("pk", filter=Q(kind__in=GROUPS)))
+        sizes = {parent: float("inf") if groups else size for parent, size, groups in counts}
+        long = [node for node in nodes if sizes.get(node.pk, 0) > shape.of(node.folder).max_children]
+        waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
+    for node in long:
+        arrangement = Arrangement(node, shape.of(node.folder))
+        with changing(None):
+            if Node.objects.filter(pk=node.pk, version=node.version).exists():
+                arrangement.store()
+                waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)
+
+
+class Arrangement:
+    """Worked out with no lock held, then stored at once, so that readers always see a whole tree."""
+
+    def __init__(self, top: Node, shape: Shape) -> None:
+        self.top, self.shape = top, shape
+        stored = Node.objects.filter(folder=top.folder_id, document=None, kind__in=GROUPS)
+        self.stored = {node.pk: node for node in stored}
+        listed = Node.objects.filter(parent__any=[top.pk, *self.stored]).exclude(kind__in=GROUPS)
+        fields = ("kind", "parent", "also", "revision", "rank", "label", "extract", "keywords")
+        self.members = sorted(listed.only(*fields), key=lambda node: node.rank)
+        self.below: dict[int | None, list[int]] = defaultdict(list)
+        for node in (*self.stored.values(), *self.members):
+            self.below[node.parent_id].append(node.pk)
+        ordered = 2 * sum(numbered(node.label) for node in self.members) > len(self.members)
+        self.kind = Kind.RUN if ordered or len(self.members) <= shape.max_children else Kind.TOPIC
+        self.read: list[Node] = []  # The documents whose keywords were found just now.
+        self.also: dict[int, Group] = {}
+        self.result = self._group()
+        self.nodes = {group: self._node(group) for group in self.result.descendants()}
+        self.losers, self.changed = self._compare()
+        if self.kind == Kind.TOPIC:
+            self._name()
+        for group, node in reversed(self.nodes.items()):
+            describe(node, self._children(group))
+
+    def store(self) -> None:
+        reparented, changed = [], {node.pk: node for node in self.read}
+        new = [node for node in self.nodes.values() if not node.pk]
+        Node.objects.bulk_create(new, 1000)
+        for group, parent in {self.result: self.top, **self.nodes}.items():
+            for child in self._children(group):
+                if child.parent_id != parent.pk:
+                    child.parent_id = parent.pk
+                    reparented.append(child)
+        for number, member in enumerate(self.members):
+            also = self.nodes[self.also[number]].pk if number in self.also else None
+            if member.also_id != also:
+                member.also_id, changed[member.pk] = also, member
+        changed |= {node.pk: node for node in reparented if node.kind not in GROUPS}
+        update_all(Node, changed.values(), "parent_id", "also_id", "keywords")
+        update_all(Node, self.nodes.values(), "parent_id", "kind", "label", "extract", "rank", "folded")
+        Node.objects.filter(pk__any=self.stored.keys() - {node.pk for node in self.nodes.values()}).delete()
+        # A withdrawal erases what lies above the document, so nothing elsewhere may still be derived from it.
+        erase([self.nodes[group].pk for group in self.losers])
+        erase_cards(node.pk for node in reparented)
+        keys = [self.nodes[group].pk for group in self.changed] + [node.parent_id or 0 for node in reparented]
+        Node.objects.above(keys).filter(folder=self.top.folder_id).update(stale=True, version=F("version") + 1)
+        regrouped = Node.objects.filter(pk__any=[self.nodes[group].pk for group in self.changed])
+        regrouped.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
+
+    def _group(self) -> Group:
+        before = recall(self.top.pk, self.below, {node.pk: number for number, node in enumerate(self.members)})
+        afresh = self.top.folder.compile.afresh or any(node.kind != self.kind for node in self.stored.values())
+        limits = self.shape.max_children, self.shape.max_top, afresh
+        if self.kind == Kind.RUN:
+            return arrange(len(self.members), before, Runs(), *limits)
+        from knowledge.tree.topics import Topics
+
+        topics = Topics(self._keywords())
+        result = arrange(len(self.members), before, topics, *limits)
+        self.also = topics.second_homes(result)
+        return result
+
+    def _keywords(self) -> list[str]:
+        from knowledge.tree.topics import keywords
+
+        unread = {node.revision_id: node for node in self.members if node.revision_id and not node.keywords}
+        texts = Revision.objects.filter(pk__any=unread).values_list("pk", Left("text", OPENING))
+        for revision, text in texts.iterator():
+            node = unread[revision]
+            node.keywords = keywords(node.label, f"{node.extract}\n{text}")
+        self.read = list(unread.values())
+        return [node.keywords or keywords(node.label, node.extract) for node in self.members]
+
+    def _node(self, group: Group) -> Node:
+        node = self.stored.get(group.identity or 0) or Node(folder_id=self.top.folder_id)
+        node.kind, node.folded = self.kind, self.shape.compact and not group.subgroups
+        return node
+
+    def _children(self, group: Group) -> Sequence[Node]:
+        nodes = (self.members[child] if isinstance(child, int) else self.nodes[child] for child in group.children)
+        return sorted(nodes, key=lambda node: node.rank)
+
+    def _compare(self) -> tuple[set[Group], set[Group]]:
+        """The groups that have lost a member, and all whose members are not what they were."""
+
+        def held(key: int) -> set[int]:
+            return set().union(*map(held, self.below[key])) if key in self.stored else {key}
+
+        losers, changed = set(), set()
+        for group, node in self.nodes.items():
+            was, now = held(node.pk) if node.pk else set(), {self.members[number].pk for number in members(group)}
+            if was - now:
+                losers.add(group)
+            if was != now:
+                changed.add(group)
+        return losers, changed
+
+    def _name(self) -> None:
+        from knowledge.tree.topics import name, phrases
+
+        @cache
+        def counts(group: Group) -> Counter[str]:
+            total: Counter[str] = Counter()
+            for child in group.children:
+                member = self.members[child] if isinstance(child, int) else None
+                total.update(phrases(member.label, member.extract) if member else counts(child))
+            return total
+
+        for parent in (self.result, *self.nodes):
+            for group in parent.subgroups:
+                if group in self.changed or self.nodes[group].stale:
+                    self.nodes[group].label = name(counts(group), counts(parent))

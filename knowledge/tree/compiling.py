@@ -1,0 +1,155 @@
+"""The compile queue. Postgres says what is pending, and a worker's locks die with its connection."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from knowledge import claude
+from knowledge.actions.changes import changing
+from knowledge.actions.publishing import take_effect
+from knowledge.models.tree import Compile, Kind, Node
+from knowledge.tree.arranging import arrange_folders
+from knowledge.tree.guides import rewrite
+from knowledge.tree.planting import search_only
+from knowledge.tree.staleness import touch
+from knowledge.tree.writing import Writer
+
+LOCKS = 0x74726565  # The class of the advisory locks on folders.
+FIRST_RETRY, LAST_RETRY = timedelta(minutes=5), timedelta(days=1)
+POLL_SECONDS = 0.2
+
+
+def compile_due() -> None:
+    """Compile every folder whose saves have paused, and that no other worker holds."""
+    writer = Writer()
+    revive(Compile.objects.filter(retry__lte=timezone.now()))
+    while _round(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
+        pass
+
+
+def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
+    """Finish all pending work, waiting for the part that other workers hold. Gives the account of its own calls."""
+    writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
+    take_effect()
+    revive(Compile.objects.all())
+    while pending.exists():
+        if not _round(pending, writer, progress):
+            time.sleep(POLL_SECONDS)
+    return writer
+
+
+def revive(compiles: QuerySet[Compile]) -> None:
+    """Queue the guides that the model still owes in these folders."""
+    owing = compiles.filter(retry__isnull=False)
+    if claude.configured() and owing.exists():
+        with changing(None):
+            folders = set(owing.values_list("pk", flat=True))
+            owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
+            touch(list(owed.values_list("pk", flat=True)), text_changed=False)
+            owing.update(retry=None)
+
+
+def running() -> set[int]:
+    """The folders that some worker is compiling."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND classid = %s AND objsubid = 2 "
+            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+            [LOCKS],
+        )
+        return {folder for (folder,) in cursor.fetchall()}
+
+
+def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], None]) -> bool:
+    """Compile the folders that wait for no subfolder. Says whether there was one to be had."""
+    below = Compile.objects.filter(folder__parent=OuterRef("pk"), folder__restricted=False, due__isnull=False)
+    ready = pending.filter(~Exists(below)).values_list("pk", flat=True)
+    worked = False
+    # Enough to keep the calls flowing, and no more, so that other workers get their share.
+    for batch in _chunks(list(ready.order_by("due", "pk")), max(settings.COMPILE_CONCURRENCY, 1) * 2, 200):
+        with _claimed(batch) as held:
+            if folders := list(ready.filter(folder__any=held)):
+                _attempt(folders, writer, progress)
+                worked = True
+    return worked
+
+
+def _chunks(keys: list[int], with_model: int, without: int) -> Iterator[list[int]]:
+    size = with_model if claude.configured() else without
+    return (keys[start : start + size] for start in range(0, len(keys), size))
+
+
+@contextmanager
+def _claimed(folders: Sequence[int]) -> Iterator[list[int]]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT id FROM unnest(%s::int[]) id WHERE pg_try_advisory_lock(%s, id)", [folders, LOCKS])
+        held = [folder for (folder,) in cursor.fetchall()]
+    try:
+        yield held
+    finally:
+        # If the connection is lost, so are its locks.
+        with suppress(DatabaseError, InterfaceError), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s, id) FROM unnest(%s::int[]) id", [LOCKS, held])
+
+
+def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
+    try:
+        _compile(folders, writer, progress)
+    except (OperationalError, InterfaceError):
+        raise  # The next sweep finds the work as it was left.
+    except Exception as error:
+        # Put off, so that a folder which cannot be compiled does not hold up the others.
+        with changing(None):
+            failed = Compile.objects.filter(folder__any=folders)
+            failed.update(error=type(error).__name__, due=timezone.now() + FIRST_RETRY)
+        raise
+
+
+def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
+    """One pass over what is stale now. A save that comes meanwhile leaves its path stale for the next."""
+    arrange_folders(folders)
+    stale = Node.objects.filter(folder__any=folders, stale=True)
+    with changing(None):
+        compiles = list(Compile.objects.filter(folder__any=folders, regroup=False))
+        rows = list(stale.filter(folder__any=[c.pk for c in compiles]).values_list("pk", "parent", "version", "folder"))
+        counts = Counter(folder for *_, folder in rows)
+        for compile in compiles:
+            compile.total, compile.error = max(compile.total, counts[compile.pk]), ""
+        _save(compiles, "total", "error")
+    parents, versions = {key: parent for key, parent, *_ in rows}, {key: version for key, _, version, _ in rows}
+    while parents:
+        for chunk in _chunks(sorted(parents.keys() - parents.values()), max(settings.COMPILE_CONCURRENCY, 1) * 8, 500):
+            rewrite({key: versions[key] for key in chunk}, writer)
+            progress()
+            for key in chunk:
+                del parents[key]
+    _finish(folders)
+
+
+def _finish(folders: Collection[int]) -> None:
+    with changing(None):
+        nodes, now = Node.objects.filter(folder__any=folders), timezone.now()
+        done = set(nodes.filter(kind=Kind.FOLDER, stale=False).values_list("folder", flat=True))
+        faulty = set(nodes.exclude(fault="").values_list("folder", flat=True))
+        compiles = list(Compile.objects.filter(folder__any=done))
+        for compile in compiles:
+            compile.due, compile.since, compile.finished = None, None, now
+            if not claude.configured():
+                compile.retry = now  # As soon as there is a model.
+            elif compile.pk not in faulty:
+                compile.attempts = 0
+            elif compile.retry is None:
+                compile.retry = now + min(FIRST_RETRY * 4 ** min(compile.attempts, 9), LAST_RETRY)
+                compile.attempts += 1
+        _save(compiles, "due", "since", "finished", "retry", "attempts")
+
+
+def _save(compiles: list[Compile], *fields: str) -> None:
+    Compile.objects.bulk_create(compiles, update_conflicts=True, unique_fields=["folder"], update_fields=fields)

@@ -1,0 +1,119 @@
+"""Bringing stale nodes' guides up to date: read, ask the model with no lock held, then store what is still true."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db.models import F
+
+from knowledge import claude, pricing
+from knowledge.actions.changes import changing
+from knowledge.models import Section
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, update_all
+from knowledge.tree.extracts import describe
+from knowledge.tree.planting import search_only
+from knowledge.tree.staleness import children_of, set_words
+from knowledge.tree.writing import Brief, Child, Writer, Written
+
+
+@dataclass
+class Job:
+    node: Node
+    children: list[Node]
+    brief: Brief | None = None  # If the model is to be asked.
+    written: Written | None = None
+
+
+def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
+    """Rewrite those of the nodes that are still at these versions. Their children must be done."""
+    nodes = [node for node in Node.objects.filter(pk__any=versions) if node.version == versions[node.pk]]
+    children = children_of(node.pk for node in nodes)
+    jobs = [Job(node, children[node.pk]) for node in nodes]
+    for job in jobs:
+        describe(job.node, job.children)
+    _brief(jobs)
+    asking = {job.node.pk: job.brief for job in jobs if job.brief}
+    with ThreadPoolExecutor(max(settings.COMPILE_CONCURRENCY, 1)) as threads:
+        replies = dict(zip(asking, threads.map(writer.write, asking.values()), strict=True))
+    with changing(None):
+        current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
+        for job in jobs:
+            job.written = replies.get(job.node.pk)
+        _account(jobs)
+        _store([job for job in jobs if current.get(job.node.pk) == job.node.version])
+
+
+def _brief(jobs: Sequence[Job]) -> None:
+    """Decide which nodes need the model, and finish the others."""
+    unwritten = search_only(node.folder_id for job in jobs for node in (job.node, *job.children))
+    wanted = [job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.digest)]
+    leaves = [child.section_id for job in wanted for child in job.children if child.section_id]
+    texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))
+    briefs = {job.node.pk: _inputs(job, texts, unwritten) for job in wanted}
+    for job in jobs:
+        node, brief = job.node, briefs.get(job.node.pk)
+        carded = all(child.card for child in job.children if child.kind != Kind.FOLDER)
+        node.fault = ""
+        if brief and len(job.children) < 2 and not any(child.section_id for child in job.children):
+            node.guide, node.digest = "".join(child.guide for child in job.children), brief.digest  # Nothing to add.
+        elif brief and brief.digest == node.digest and carded:
+            pass
+        elif brief and claude.configured():
+            job.brief = brief
+        else:
+            node.guide = node.digest = ""
+
+
+def _inputs(job: Job, texts: Mapping[int, list[str]], unwritten: Collection[int]) -> Brief:
+    # Nothing from above the node goes in: a subfolder's readers may not be its parent's.
+    return Brief(
+        "" if job.node.kind in GROUPS else job.node.label,
+        [
+            Child(child.label, text="\n".join(texts[child.section_id]))
+            if child.section_id
+            else Child(child.caption or child.label, summary="" if child.folder_id in unwritten else _summary(child))
+            for child in job.children
+        ],
+    )
+
+
+def _summary(node: Node) -> str:
+    return node.guide or node.extract
+
+
+def _store(jobs: Sequence[Job]) -> None:
+    carded, words = [], {}
+    for job in jobs:
+        node, written = job.node, job.written
+        node.stale = False
+        if not (job.brief and written):
+            continue
+        node.guide, node.fault, node.digest = written.guide, written.fault, "" if written.fault else job.brief.digest
+        node.caption = (written.label or node.caption) if node.kind in GROUPS else ""
+        for index, card in written.cards.items():
+            # A card draws on the siblings, which a subfolder's readers may not be allowed to read.
+            if (child := job.children[index]).kind != Kind.FOLDER:
+                child.card, words[child.pk] = card.line, card.words
+                carded.append(child)
+    columns = ("label", "extract", "caption", "guide", "digest", "fault", "stale")
+    update_all(Node, [job.node for job in jobs], *columns)
+    update_all(Node, carded, "card")
+    # A leaf whose text is the same may have passed to a new revision's section in the meantime.
+    leaves = Node.objects.filter(pk__any=words).values_list("pk", "section")
+    set_words({section: words[key] for key, section in leaves if section})
+
+
+def _account(jobs: Sequence[Job]) -> None:
+    usages = defaultdict(list)
+    for job in jobs:
+        if job.written:
+            usages[job.node.folder_id] += job.written.usages
+    for folder, used in usages.items():
+        Compile.objects.filter(folder=folder).update(
+            calls=F("calls") + len(used),
+            input_tokens=F("input_tokens") + sum(usage.input_tokens for usage in used),
+            output_tokens=F("output_tokens") + sum(usage.output_tokens for usage in used),
+            cost=F("cost") + sum(pricing.cost(settings.COMPILE_MODEL, usage) for usage in used),
+        )

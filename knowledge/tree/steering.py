@@ -1,0 +1,51 @@
+"""What admins ask of the compiler. No user means the operator."""
+
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from knowledge.access import folder_ids, require
+from knowledge.actions.changes import changing
+from knowledge.models import Folder, Level
+from knowledge.models.tree import Compile, Node, Shape
+from knowledge.tree import planting
+from knowledge.tree.compiling import revive
+from knowledge.tree.staleness import wake_on_commit
+
+
+def managed_below(user: User | None, folder: Folder | None) -> Collection[int]:
+    """A folder, or with None all of them, and those below it that the user manages."""
+    require(user, Level.MANAGE, folder.pk if folder else None)
+    below = set(planting.subtree(folder) if folder else Folder.objects.values_list("pk", flat=True))
+    return below & folder_ids(user, Level.MANAGE) if user else below
+
+
+def recompile(user: User | None, folder: Folder | None) -> None:
+    """Form the topics anew and rewrite every guide. The old guides serve until then, and pins stay."""
+    with changing(user) as change:
+        folders = managed_below(user, folder)
+        Node.objects.filter(folder__any=folders, section=None).update(digest="")
+        Compile.objects.filter(folder__any=folders).update(regroup=True, afresh=True)
+        planting.reopen(folders)
+        change.log("tree.recompiled", folder=folder and folder.pk)
+
+
+def retry(user: User | None, folder: Folder) -> None:
+    """Queue a folder's failed work without waiting for its turn."""
+    with changing(user):
+        require(user, Level.EDIT, folder.pk)
+        compiles = Compile.objects.filter(folder=folder)
+        compiles.exclude(error="").update(error="", due=timezone.now())
+        revive(compiles)
+        wake_on_commit()
+
+
+def set_standard_shape(**settings: int | bool) -> None:
+    """Change the settings of every folder that has none of its own."""
+    with changing(None):
+        before, shape = Shape.standard(), Shape.standard()
+        vars(shape).update(settings)
+        shape.save()
+        for folder in Folder.objects.all():
+            planting.reshape(folder, before.of(folder), shape.of(folder))

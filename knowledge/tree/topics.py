@@ -1,0 +1,118 @@
+"""Clustering by topic. It is deterministic, and uses no statistics but those of the members that it is given."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from threadpoolctl import ThreadpoolController
+
+from knowledge.search.words import KANJI, content_words
+from knowledge.tree.grouping import Group, Item, members
+
+KEYWORDS, DIMENSIONS, SAMPLE = 50, 96, 4000
+ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9  # How like a second topic a member must be: outright, and beside its own.
+_PHRASE = re.compile(rf"[々{KANJI}ァ-ヺー]{{2,12}}|[A-Za-z][A-Za-z-]{{2,24}}")
+
+Vectors = NDArray[np.float32]
+_threads = ThreadpoolController()  # Sums that are shared among threads round differently from run to run.
+
+
+def keywords(title: str, text: str) -> str:
+    """The words by which a member is clustered. A word is repeated to count for more."""
+    counts = Counter(word for word in content_words(title) * 3 + content_words(text) if not word[0].isdigit())
+    return " ".join(word for word, times in counts.most_common(KEYWORDS) for _ in range(min(times, 4)))
+
+
+class Topics:
+    """Members that use like words belong together."""
+
+    fill = 0.75  # Leaves room to grow.
+
+    def __init__(self, keywords: Sequence[str]) -> None:
+        # Two words in common keep the vocabulary from being empty.
+        weights = TfidfVectorizer(analyzer=str.split, sublinear_tf=True, dtype=np.float32, max_features=20_000)
+        counts = weights.fit_transform(f"{each} - +" for each in keywords)
+        sample = _sample(counts)
+        with _threads.limit(limits=1), np.errstate(invalid="ignore", divide="ignore"):
+            reduction = TruncatedSVD(min(DIMENSIONS, *sample.shape), n_iter=3, random_state=0).fit(sample)
+        self.vectors = _unit(counts @ reduction.components_.T)
+
+    def divide(self, items: list[Item], parts: int, most: int) -> list[list[Item]]:
+        vectors = np.array([self._centre(item) for item in items])
+        with _threads.limit(limits=1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+            centres = KMeans(parts, n_init=3, random_state=0).fit(_sample(vectors)).cluster_centers_
+            likeness = vectors @ _unit(centres).T
+        choices, ordered = np.argsort(-likeness, kind="stable"), np.sort(likeness)
+        chosen: list[list[int]] = [[] for _ in range(parts)]
+        # Those with the clearest preference choose first, so that a full topic turns away its doubtful members.
+        for index in np.argsort(ordered[:, -2] - ordered[:, -1], kind="stable"):
+            next(chosen[choice] for choice in choices[index] if len(chosen[choice]) < most).append(index)
+        return [[items[index] for index in sorted(part)] for part in chosen if part]
+
+    def place(self, top: Group, newcomers: list[int]) -> None:
+        for group, arrivals in list(self._descend(top, np.array(newcomers, int))):
+            group.children += arrivals
+
+    def second_homes(self, top: Group) -> dict[int, Group]:
+        """For members that fit another branch nearly as well as their own, the topic in it that they would join."""
+        homes = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
+        branches, found = top.subgroups, {}
+        sums = {group: self.vectors[members(group)].sum(axis=0) for group in top.descendants()}
+        for branch in branches if branches[1:] else ():
+            others = Group([other for other in branches if other is not branch])
+            for group, arrivals in self._descend(others, np.array(members(branch))):
+                vectors = self.vectors[arrivals]
+                here = (vectors * _unit(np.array([sums[homes[member]] for member in arrivals]) - vectors)).sum(axis=1)
+                fits = vectors @ _unit(sums[group]) >= np.maximum(ALSO_AT_LEAST, ALSO_SHARE * here)
+                found |= {member: group for member, fit in zip(arrivals, fits, strict=True) if fit}
+        return found
+
+    def _descend(self, group: Group, arrivals: NDArray[np.int_]) -> Iterator[tuple[Group, list[int]]]:
+        if not len(arrivals):
+            return
+        if not (below := group.subgroups):
+            yield group, arrivals.tolist()
+            return
+        nearest = np.einsum("ad,gd->ag", self.vectors[arrivals], [self._centre(each) for each in below]).argmax(axis=1)
+        for index, subgroup in enumerate(below):
+            yield from self._descend(subgroup, arrivals[nearest == index])
+
+    def _centre(self, item: Item) -> Vectors:
+        return self.vectors[item] if isinstance(item, int) else _unit(self.vectors[members(item)].sum(axis=0))
+
+
+def phrases(title: str, extract: str) -> Counter[str]:
+    """The words of a member that could name a topic, as people wrote them."""
+    found: Counter[str] = Counter()
+    for text, weight in ((title, 3), (extract, 1)):
+        written = {phrase if phrase.isupper() else phrase.lower() for phrase in _PHRASE.findall(text)}
+        found.update({phrase: weight for phrase in written if phrase.lower() not in ENGLISH_STOP_WORDS})
+    return found
+
+
+def name(own: Counter[str], around: Counter[str]) -> str:
+    """The three phrases that best set a topic apart from the one around it."""
+    share = own.total() / max(around.total(), 1)
+    scores = {phrase: count * log(count / (around[phrase] + 2) / share + 1e-9) for phrase, count in own.items()}
+    chosen: list[str] = []
+    for phrase in sorted(scores, key=lambda phrase: (-scores[phrase], phrase))[:20]:
+        if len(chosen) < 3 and not any(phrase[:6] in other or other[:6] in phrase for other in chosen):
+            chosen.append(phrase)
+    return (", " if "".join(chosen).isascii() else "・").join(chosen)
+
+
+def _sample(rows: Vectors) -> Vectors:
+    return rows[np.random.default_rng(0).permutation(rows.shape[0])[:SAMPLE]] if rows.shape[0] > SAMPLE else rows
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return unit

@@ -1,0 +1,165 @@
+"""Asking the model for a node's label and guide, and for its children's cards. Nothing here touches the database."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils.translation import gettext, gettext_noop
+
+from knowledge import claude
+from knowledge.tree.extracts import clip, fingerprint
+
+if TYPE_CHECKING:
+    from anthropic.types import Usage
+
+PROMPT = Path(__file__).with_name("guide_prompt.md").read_text(encoding="utf-8")
+CALL_CHARACTERS, CALL_ITEMS, REPLY_TOKENS = 60_000, 24, 8000
+LABEL_BYTES, GUIDE_BYTES, LINE_BYTES, WORDS_BYTES = 80, 700, 240, 400
+FAILURES_IN_A_ROW = 4  # After these, the model is not called again in this compile.
+
+UNREACHABLE = gettext_noop("The model could not be reached, or refused the request.")
+MALFORMED = gettext_noop("The model's reply was malformed or incomplete.")
+
+
+@dataclass(frozen=True)
+class Child:
+    title: str
+    text: str = ""  # A leaf's, in full.
+    summary: str = ""  # Any other's guide.
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Everything that a node's guide is a function of."""
+
+    name: str
+    children: Sequence[Child]
+
+    @property
+    def digest(self) -> str:
+        return fingerprint(self.name, *(part for c in self.children for part in (c.title, c.text, c.summary)))
+
+
+@dataclass
+class Card:
+    line: str
+    words: str
+
+
+@dataclass
+class Written:
+    label: str = ""
+    guide: str = ""
+    cards: dict[int, Card] = field(default_factory=dict)  # By the child's index.
+    fault: str = ""
+    usages: list["Usage"] = field(default_factory=list)
+
+
+class Writer:
+    """The model, for the length of one compile. Threads share it."""
+
+    def __init__(self) -> None:
+        self.calls: list[None] = []  # Appending is atomic, where adding is not.
+        self.failures = 0
+        self.trouble = ""  # Why a call last failed outright.
+
+    def write(self, brief: Brief) -> Written:
+        """Whatever is usable in the model's replies. More text than one call holds is read in several."""
+        written = Written()
+        for batch in _batches(brief.children):
+            items = [
+                {"n": n, "title": child.title} | ({"text": child.text} if child.text else {"summary": child.summary})
+                for n, (_, child) in enumerate(batch, 1)
+            ]
+            context = {key: text for key, text in (("name", brief.name), ("so_far", written.guide)) if text}
+            reply = self._call(context | {"items": items}, written)
+            written.label, written.guide = _line(reply, "label", LABEL_BYTES), _line(reply, "guide", GUIDE_BYTES)
+            cards = [_card(_part(reply.get("cards"), str(n))) for n in range(1, len(batch) + 1)]
+            for (index, _), card in zip(batch, cards, strict=True):
+                if card and (first := written.cards.setdefault(index, card)) is not card:
+                    first.words += f"、{card.words}"
+            if not (written.label and written.guide and all(cards)):
+                written.fault = written.fault or MALFORMED
+        return written
+
+    def _call(self, message: dict[str, Any], written: Written) -> dict[str, Any]:
+        if self.failures >= FAILURES_IN_A_ROW:
+            written.fault = self.trouble
+            return {}
+        self.calls.append(None)
+        try:
+            reply = claude.client().messages.create(
+                model=settings.COMPILE_MODEL,
+                max_tokens=REPLY_TOKENS,
+                system=PROMPT,
+                messages=[{"role": "user", "content": json.dumps(message, ensure_ascii=False, separators=(",", ":"))}],
+                output_config={"format": {"type": "json_schema", "schema": _schema(len(message["items"]))}},
+            )
+            written.usages.append(reply.usage)
+            text = "".join(block.text for block in reply.content if block.type == "text")
+        except Exception as error:  # Cloud credentials fail with errors of their own libraries.
+            # Only the kind is kept: the message could quote the request, and other folders show this fault too.
+            status = getattr(error, "status_code", None)
+            self.trouble = written.fault = f"{UNREACHABLE} ({type(error).__name__}{f', {status}' if status else ''})"
+            self.failures += 1
+            return {}
+        self.failures = 0
+        if reply.stop_reason != "end_turn":
+            written.fault = f"{MALFORMED} ({reply.stop_reason})"
+            return {}
+        try:
+            # An endpoint that ignores the schema may put a code fence around the object.
+            parsed: dict[str, Any] = json.loads(text[text.find("{") : text.rfind("}") + 1])
+        except (ValueError, RecursionError):
+            return {}
+        return parsed
+
+
+def explain(fault: str) -> str:
+    """A stored fault, in the viewer's language."""
+    sentence, bracket, detail = fault.partition(" (")
+    return sentence and gettext(sentence) + bracket + detail
+
+
+def _batches(children: Sequence[Child]) -> Iterator[list[tuple[int, Child]]]:
+    batch: list[tuple[int, Child]] = []
+    size = 0
+    for index, child in enumerate(children):
+        for start in range(0, len(child.text) or 1, CALL_CHARACTERS):
+            piece = Child(child.title, child.text[start : start + CALL_CHARACTERS], child.summary)
+            if batch and (size + len(piece.text) > CALL_CHARACTERS or len(batch) == CALL_ITEMS):
+                yield batch
+                batch, size = [], 0
+            batch.append((index, piece))
+            size += len(piece.text)
+    yield batch
+
+
+def _schema(items: int) -> dict[str, Any]:
+    """Each item has a required key, so a model that keeps to the schema can skip none."""
+
+    def record(properties: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    text = {"type": "string"}
+    cards = record({str(n): {"$ref": "#/$defs/card"} for n in range(1, items + 1)})
+    card = record({"line": text, "words": {"type": "array", "items": text}})
+    return record({"label": text, "guide": text, "cards": cards}) | {"$defs": {"card": card}}
+
+
+def _part(reply: object, key: str) -> object:
+    return reply.get(key) if isinstance(reply, dict) else None
+
+
+def _line(reply: object, key: str, size: int) -> str:
+    return clip(text, size) if isinstance(text := _part(reply, key), str) else ""
+
+
+def _card(reply: object) -> Card | None:
+    line, words = _line(reply, "line", LINE_BYTES), _part(reply, "words")
+    if not line or not isinstance(words, list):
+        return None
+    return Card(line, clip(", ".join(word for word in words if isinstance(word, str)), WORDS_BYTES))
