@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from html import unescape
 from typing import Any
 
 import nh3
@@ -32,6 +33,16 @@ def document_html(text: str, references: Mapping[str, str] | None = None) -> Saf
 def answer_html(text: str, citations: Sequence[str] = ()) -> SafeString:
     """A model's text. Its only links are the citations' addresses: any other could carry content to another host."""
     return _html(text, {"citations": citations})
+
+
+def answer_text(text: str) -> str:
+    """A model's text for where there is no HTML. Its doubtful figures stay marked."""
+    return _FIGURE.sub(lambda figure: f"{figure[1]} ({_('unverified')})", text)
+
+
+def plain_text(text: str) -> str:
+    """A document's text without its markup, on one line."""
+    return " ".join(unescape(nh3.clean(document_html(text), tags=set())).split())
 
 
 def _html(text: str, env: dict[str, Any]) -> SafeString:

@@ -1,0 +1,102 @@
+"""Asking, and coming back to what was asked."""
+
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from agent import asking, reviewing
+from agent.allowance import OverLimit
+from agent.models import Origin, Status, Walk
+from agent.viewing import own_walks
+from knowledge.access import folder_ids
+from knowledge.errors import NotFound, Refused
+from portal import sample
+from portal.pages.guard import SignedIn, page
+from portal.pages.paging import page_of
+from portal.pages.turns import turns
+
+
+class QuestionForm(forms.Form):
+    question = forms.CharField(label=_("Your question"), error_messages={"required": _("Type a question.")})
+    as_of = forms.DateField(label=_("As of"), required=False)
+
+
+class FeedbackForm(forms.Form):
+    verdict = forms.ChoiceField(choices=[("helpful", "helpful"), ("wrong", "wrong")])
+    comment = forms.CharField(required=False)
+
+
+@page
+def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
+    walks = list(own_walks(request.user).filter(conversation=conversation).order_by("started")) if conversation else []
+    if conversation and not walks:
+        raise NotFound
+    form, status = QuestionForm(initial={"as_of": walks[-1].as_of if walks else None}), 200
+    if request.method == "POST":
+        form, status = QuestionForm(request.POST), 400
+        try:
+            if form.is_valid():
+                walk = asking.start(request.user, **form.cleaned_data, origin=Origin.PORTAL, conversation=conversation)
+                return redirect(_address(walk))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+            status = 429 if isinstance(refusal, OverLimit) else 400
+    context: dict[str, object] = {"form": form, "today": timezone.localdate()}
+    if walks:
+        context |= {"turns": turns(request.user, walks), "running": walks[-1].status == Status.RUNNING}
+        return render(request, "portal/pages/conversation.html", context, status=status)
+    context |= {
+        "examples": sample.QUESTIONS.get(get_language(), ()) if settings.DEMO else (),
+        "recent": page_of(_openers(request), size=5),
+        "no_access": not folder_ids(request.user),
+    }
+    return render(request, "portal/pages/ask.html", context, status=status)
+
+
+@page
+def listing(request: SignedIn) -> HttpResponse:
+    found = page_of(_openers(request), request.GET.get("before", ""))
+    return render(request, "portal/pages/conversations.html", {"page": found})
+
+
+@page
+def turn(request: SignedIn, pk: UUID) -> HttpResponse:
+    walk = get_object_or_404(own_walks(request.user), pk=pk)
+    return render(request, "portal/pages/turn.html", {"turn": turns(request.user, [walk])[0]})
+
+
+@page
+@require_POST
+def stop(request: SignedIn, pk: UUID) -> HttpResponse:
+    walk = get_object_or_404(own_walks(request.user), pk=pk)
+    asking.stop(request.user, walk)
+    return redirect(_address(walk))
+
+
+@page
+@require_POST
+def feedback(request: SignedIn, pk: UUID) -> HttpResponse:
+    walk, form = get_object_or_404(own_walks(request.user), pk=pk), FeedbackForm(request.POST)
+    if not form.is_valid():
+        raise Refused(_("Choose “Helpful” or “Wrong”, and write the comment as plain text."))
+    reviewing.give_feedback(request.user, walk, form.cleaned_data["verdict"] == "helpful", form.cleaned_data["comment"])
+    return redirect(_address(walk))
+
+
+def _openers(request: SignedIn) -> QuerySet[Walk]:
+    """The first question of each conversation that was held in the portal."""
+    earlier = Walk.objects.filter(conversation=OuterRef("conversation"), started__lt=OuterRef("started"))
+    return own_walks(request.user).filter(~Exists(earlier), origin=Origin.PORTAL)
+
+
+def _address(walk: Walk) -> str:
+    return reverse("conversation", args=[walk.conversation], fragment=f"w{walk.pk}")

@@ -1,0 +1,76 @@
+"""Sections as a reader sees them: their addresses, their linked text, and whether they still stand."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from knowledge import links
+from knowledge.access import Reader
+from knowledge.models import Section
+from portal.rendering import document_html
+
+SECTIONS_A_PAGE = 200
+
+
+@dataclass(frozen=True)
+class Passage:
+    section: Section
+    headings: list[str]  # The chapters that begin here.
+    paragraphs: list[SafeString]
+    referrers: list[tuple[links.Link, str]]  # Each with its address.
+
+
+def section_url(section: Section) -> str:
+    revision, query = section.revision, {}
+    if not revision.in_force(timezone.localdate()):
+        query["revision"] = revision.number
+    if section.position >= SECTIONS_A_PAGE:
+        query["page"] = section.position // SECTIONS_A_PAGE + 1
+    return reverse("document", args=[revision.document.key], query=query, fragment=f"s{section.position}")
+
+
+def citation_url(citation: Mapping[str, Any]) -> str:
+    query = {name: citation[name] for name in ("revision", "section", "paragraph")}
+    return reverse("document", args=[citation["document"]], query=query, fragment="cited")
+
+
+def passages(reader: Reader, sections: Sequence[Section]) -> list[Passage]:
+    """Sections of one wording. An earlier wording's references lead to the wordings of its own time."""
+    if sections and not sections[0].revision.in_force(reader.day):
+        reader = replace(reader, day=sections[0].revision.effective)
+    linked, found = links.around(reader, sections), []
+    for section, headings in zip(sections, new_headings(sections), strict=True):
+        references: dict[int, dict[str, str]] = defaultdict(dict)
+        for link in linked[section.pk]:
+            if not link.incoming:
+                references[link.paragraph].setdefault(link.text, section_url(link.section))
+        paragraphs = [document_html(text, references[n]) for n, text in enumerate(section.paragraphs)]
+        referrers = [(link, section_url(link.section)) for link in linked[section.pk] if link.incoming]
+        found.append(Passage(section, headings, paragraphs, referrers))
+    return found
+
+
+def new_headings(sections: Sequence[Section]) -> list[list[str]]:
+    """For each section, the headings above it that the one before was not under."""
+    found, open_headings = [], []
+    for section in sections:
+        trail = section.trail
+        found.append([heading for n, heading in enumerate(trail, 1) if trail[:n] != open_headings[:n]])
+        open_headings = [*trail, section.label]
+    return found
+
+
+def outdated(reader: Reader, sections: QuerySet[Section]) -> set[tuple[str, int]]:
+    """The section IDs and revision numbers whose text has since been changed or removed.
+
+    `sections` holds every wording of each section, from `reader.past_sections()`.
+    """
+    rows = list(sections.values_list("key", "revision__number", "revision__until", "paragraphs"))
+    current = {key: paragraphs for key, _, until, paragraphs in rows if until > reader.day}
+    return {(key, number) for key, number, _, paragraphs in rows if current.get(key) != paragraphs}

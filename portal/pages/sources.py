@@ -1,0 +1,54 @@
+"""Downloading the file that a wording was imported from, which may hold more than the wording does."""
+
+import threading
+from io import BytesIO
+from pathlib import PurePath
+
+from django.db.models import Q, QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+
+from knowledge.access import Reader, editable_documents
+from knowledge.models import Revision
+from portal.pages.guard import SignedIn, page
+
+_PDFIUM = threading.Lock()  # The library is not thread-safe.
+
+
+def downloadable(reader: Reader) -> QuerySet[Revision]:
+    """The wordings whose file this user may have.
+
+    Readers get a PDF's pages. Other files can hold comments, hidden sheets and deleted text, so they are for editors.
+    A JSON file can hold documents of any folder, and no revision records those that it left unchanged.
+    """
+    edited = Q(document__in=editable_documents(reader.user))
+    if not reader.user.is_superuser:
+        edited &= ~Q(source__name__iregex=r"\.(nd)?jsonl?$")
+    read = Q(pk__in=reader.history(), source__name__iendswith=".pdf")
+    return Revision.objects.filter(edited | read, source__isnull=False)
+
+
+@page
+def source(request: SignedIn, pk: int) -> FileResponse:
+    stored = downloadable(Reader.of(request.user)).values_list("source__name", "source__data")
+    name, data = get_object_or_404(stored, pk=pk)
+    file = PurePath(name)
+    if file.suffix.lower() == ".pdf":
+        return FileResponse(pages_alone(bytes(data)), filename=file.name, content_type="application/pdf")
+    return FileResponse(BytesIO(data), filename=file.name, as_attachment=True, content_type="application/octet-stream")
+
+
+def pages_alone(pdf: bytes) -> BytesIO:
+    """A PDF without its comments, attachments, scripts, properties and earlier saved versions."""
+    import pypdfium2
+
+    output = BytesIO()
+    with _PDFIUM, pypdfium2.PdfDocument(pdf) as original, pypdfium2.PdfDocument.new() as copy:
+        for sheet in original:
+            for index in reversed(range(pypdfium2.raw.FPDFPage_GetAnnotCount(sheet))):
+                pypdfium2.raw.FPDFPage_RemoveAnnot(sheet, index)
+            sheet.close()
+        copy.import_pages(original)
+        copy.save(output)
+    output.seek(0)
+    return output

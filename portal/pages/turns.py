@@ -1,0 +1,110 @@
+"""A question and its answer, made ready for a page."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from agent.models import Review, Status, Walk
+from agent.steps import StepView, routes
+from agent.viewing import WalkView, views
+from knowledge.access import Reader
+from knowledge.models import Folder
+from portal.pages.passages import citation_url, outdated
+from portal.rendering import answer_html, answer_text
+
+MOST_CONTACTS = 3
+
+
+@dataclass(frozen=True)
+class Turn:
+    walk: Walk
+    seen: WalkView
+    sources: list[dict[str, Any]]  # The citations, each with its `url` and whether it has `changed`.
+    looked: list[tuple[str, str]]
+    contacts: list[Folder]
+    review: Review | None
+
+    @property
+    def html(self) -> SafeString:
+        return answer_html(self.seen.answer, [source["url"] for source in self.sources])
+
+    @property
+    def changed(self) -> bool:
+        return any(source["changed"] for source in self.sources)
+
+    @property
+    def copy(self) -> str:
+        sources = [
+            _("[%(number)d] %(heading)s, paragraph %(paragraph)d (%(document)s, effective %(effective)s)")
+            % (source | {"number": number})
+            for number, source in enumerate(self.sources, 1)
+        ]
+        return "\n".join([answer_text(self.seen.answer), "", *sources]).strip()
+
+
+def turns(viewer: User, walks: Sequence[Walk]) -> list[Turn]:
+    reader, seen, steps = Reader.of(viewer), views(viewer, walks), routes(viewer, walks)
+    cited = {citation["section"] for view in seen for citation in view.citations}
+    stale = outdated(reader, reader.past_sections().filter(key__in=cited))
+    reviews = Review.objects.in_bulk([walk.pk for walk in walks])
+    contacts = _contacts(reader, {walk: steps[walk.pk] for walk in walks if walk.status == Status.NOT_FOUND})
+    return [
+        Turn(
+            view.walk,
+            view,
+            [_source(citation, stale) for citation in view.citations],
+            list(dict.fromkeys(line for step in steps[view.walk.pk] for line in looked(step))),
+            contacts.get(view.walk, []),
+            reviews.get(view.walk.pk),
+        )
+        for view in seen
+    ]
+
+
+def looked(step: StepView) -> Iterator[tuple[str, str]]:
+    """What a step did, as verbs and their objects."""
+    if step.data.get("name") == "search" and not step.data["failed"] and "input" in step.data:
+        yield pgettext("step", "Searched"), " / ".join(step.data["input"]["queries"])
+    elif step.kind == "opening":
+        yield pgettext("step", "Searched"), _("the regulations open to you, by the words of your question")
+    for place in step.places:
+        labels = [label for _id, label in place.trail]
+        if place.action == "read":
+            yield pgettext("step", "Read"), " › ".join(labels[1:] or labels)
+        elif step.data.get("name") == "list_children":
+            yield pgettext("step", "Opened"), " › ".join(labels)
+
+
+def _source(citation: dict[str, Any], stale: set[tuple[str, int]]) -> dict[str, Any]:
+    return citation | {
+        "url": citation_url(citation),
+        "effective": date.fromisoformat(citation["effective"]),
+        "changed": (citation["section"], citation["revision"]) in stale,
+    }
+
+
+def _contacts(reader: Reader, unanswered: dict[Walk, list[StepView]]) -> dict[Walk, list[Folder]]:
+    """Whom to ask: the contacts nearest to where each walk looked, or else those of the reader's topmost folders."""
+    if not unanswered:
+        return {}
+    folders = reader.folders().order_by("pk").in_bulk()
+    keys = {walk: [place.section for step in steps for place in step.places] for walk, steps in unanswered.items()}
+    sections = reader.sections().filter(key__in={key for each in keys.values() for key in each})
+    homes = dict(sections.values_list("key", "revision__document__folder"))
+
+    def nearest(places: Iterable[int | None]) -> list[Folder]:
+        found: dict[str, Folder] = {}
+        for pk in places:
+            while pk in folders and not folders[pk].contact:
+                pk = folders[pk].parent_id
+            if pk in folders:
+                found.setdefault(folders[pk].contact, folders[pk])
+        return list(found.values())[:MOST_CONTACTS]
+
+    return {walk: nearest(map(homes.get, each)) or nearest(folders) for walk, each in keys.items()}

@@ -1,0 +1,123 @@
+"""Walks as CSV for a spreadsheet, or as JSON Lines with every step. Each batch is logged before it is sent."""
+
+import csv
+import json
+import unicodedata
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import asdict
+from io import StringIO
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django import forms
+from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from agent.audit import chain
+from agent.models import Review, Walk
+from agent.steps import steps
+from agent.trail import release_connection
+from agent.viewing import WalkView, views
+from knowledge.errors import Refused
+from portal.pages.guard import SignedIn, page
+from portal.pages.paging import page_of
+from portal.rendering import answer_text
+from portal.review.filters import WalkFilter
+
+BATCH = 200
+TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
+COLUMNS = (
+    *("walk", "conversation", "asked_at", "user", "origin", "as_of", "question", "status", "ending", "navigator"),
+    *("masked", "answer", "citations", "helpful", "comment", "flagged", "held", "notes"),
+    *("model_calls", "input_tokens", "output_tokens", "cost", "seconds"),
+)
+
+
+@page
+@require_POST
+def export(request: SignedIn) -> StreamingHttpResponse:
+    """The ticked walks, or with none ticked, all that the filter finds."""
+    form, kind = WalkFilter(request.GET), request.POST.get("format", "")
+    walks = form.walks(request.user)
+    try:
+        ticked = [forms.UUIDField().clean(pk) for pk in request.POST.getlist("walk")]
+    except forms.ValidationError:
+        kind = ""
+    if kind not in TYPES or not form.is_valid():
+        raise Refused(_("The request was not understood."))
+    lines = _lines(request.user, walks.filter(pk__in=ticked) if ticked else walks, kind, form.chosen)
+    disposition = f'attachment; filename="walks-{timezone.localtime():%Y%m%d-%H%M}.{kind}"'
+    return StreamingHttpResponse(lines, content_type=TYPES[kind], headers={"Content-Disposition": disposition})
+
+
+async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[str, object]) -> AsyncIterator[str]:
+    def batch(before: str) -> tuple[str, str]:
+        found = page_of(walks.select_related("review"), before, BATCH)
+        entry = {"format": kind, "filter": chosen, "walks": [walk.pk for walk in found.walks]}
+        chain.append("walks.exported", reviewer.username, entry)
+        seen = views(reviewer, found.walks)
+        text = _csv(map(_cells, seen)) if kind == "csv" else "".join(_json_line(reviewer, view) for view in seen)
+        release_connection()  # A slow download must not hold one.
+        return text, found.older
+
+    if kind == "csv":
+        yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Japanese Excel reads it as Shift_JIS.
+    text, older = await sync_to_async(batch)("")
+    yield text
+    while older:
+        text, older = await sync_to_async(batch)(older)
+        yield text
+
+
+def _fields(view: WalkView) -> dict[str, Any]:
+    walk = view.walk
+    review = getattr(walk, "review", None) or Review()
+    known = {
+        "walk": walk.pk,
+        "asked_at": timezone.localtime(walk.started),
+        "user": walk.username,
+        "masked": view.masked,
+        "answer": view.answer,
+        "citations": view.citations,
+        "helpful": review.helpful,
+        "flagged": review.flagged,
+        "held": review.held,
+        # People quote the answer that they remark on.
+        "comment": "" if view.masked else review.comment,
+        "notes": [] if view.masked else review.notes,
+    }
+    return {name: known[name] if name in known else getattr(walk, name) for name in COLUMNS}
+
+
+def _json_line(reviewer: User, view: WalkView) -> str:
+    record = _fields(view) | {"steps": [asdict(step) for step in steps(reviewer, view.walk)]}
+    return json.dumps(record, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n"
+
+
+def _cells(view: WalkView) -> Iterable[object]:
+    fields = _fields(view)
+    fields |= {
+        "asked_at": f"{fields['asked_at']:%Y-%m-%d %H:%M:%S}",
+        "answer": answer_text(view.answer),
+        "citations": "\n".join(
+            f"[{n}] {c['heading']} ({c['section']}, revision {c['revision']})" for n, c in enumerate(view.citations, 1)
+        ),
+        "notes": "\n".join(f"{note['by']}: {note['text']}" for note in fields["notes"]),
+    }
+    return [inert(value) if isinstance(value, str) else value for value in fields.values()]
+
+
+def inert(text: str) -> str:
+    """Text that no spreadsheet takes for a formula. Japanese Excel also runs one that starts with a full-width ＝."""
+    return f"'{text}" if unicodedata.normalize("NFKC", text.lstrip()[:1]).startswith(tuple("=+-@")) else text
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    output = StringIO()
+    csv.writer(output, quoting=csv.QUOTE_ALL).writerows(rows)
+    return output.getvalue()

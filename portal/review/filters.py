@@ -1,0 +1,101 @@
+"""Choosing walks. A filter that depends on an answer finds only answers that the reviewer may read."""
+
+import unicodedata
+from collections import defaultdict
+from datetime import date, datetime, time
+
+from django import forms
+from django.contrib.auth.models import User
+from django.db.models import Func, Q, QuerySet, TextField
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from agent.models import Origin, Status, Walk
+from agent.viewing import readable_by, reviewable_walks
+from knowledge.access import Reader
+from portal.pages.passages import outdated
+
+MARKS = {
+    "helpful": (_("Helpful"), Q(review__helpful=True)),
+    "wrong": (_("Wrong"), Q(review__helpful=False)),
+    "flagged": (_("Flagged"), Q(review__flagged=True)),
+    "held": (_("Legal hold"), Q(review__held=True)),
+}
+ANY = ("", _("Any"))
+DAY = forms.DateInput({"type": "date"})
+
+
+class Folded(Func):
+    """Text with ＰＣ and ﾊﾟｿｺﾝ spelled as PC and パソコン."""
+
+    template = "normalize(%(expressions)s, NFKC)"
+    output_field = TextField()
+
+
+class WalkFilter(forms.Form):
+    text = forms.CharField(label=_("Words in the question or answer"), required=False, max_length=200)
+    person = forms.CharField(label=_("User name"), required=False)
+    since = forms.DateField(label=_("From"), required=False, widget=DAY)
+    until = forms.DateField(label=_("To"), required=False, widget=DAY)
+    outcome = forms.ChoiceField(label=_("Outcome"), required=False, choices=[ANY, *Status.choices])
+    feedback = forms.ChoiceField(
+        label=_("Feedback and marks"), required=False, choices=[ANY, *((key, mark[0]) for key, mark in MARKS.items())]
+    )
+    origin = forms.ChoiceField(
+        label=_("Asked through"), required=False, choices=[("", _("Any but tests")), *Origin.choices]
+    )
+    cited = forms.CharField(label=_("Cited document (title or ID)"), required=False)
+    outdated = forms.BooleanField(label=_("Only answers from a wording that has since changed"), required=False)
+
+    def clean_outdated(self) -> bool:
+        if self.cleaned_data["outdated"] and not self.cleaned_data.get("cited"):
+            raise forms.ValidationError(_("Name the cited document or section too."))
+        return bool(self.cleaned_data["outdated"])
+
+    @property
+    def chosen(self) -> dict[str, object]:
+        """The conditions that are set, for the log."""
+        return {name: value for name, value in self.cleaned_data.items() if value} if self.is_valid() else {}
+
+    def walks(self, reviewer: User) -> QuerySet[Walk]:
+        walks = reviewable_walks(reviewer)
+        if not self.is_valid():
+            return walks.none()
+        chosen = self.cleaned_data
+        walks = walks.filter(origin=chosen["origin"]) if chosen["origin"] else walks.exclude(origin=Origin.EVALUATION)
+        if chosen["person"]:
+            walks = walks.filter(username__iexact=unicodedata.normalize("NFKC", chosen["person"]))
+        if chosen["since"]:
+            walks = walks.filter(started__gte=moment(chosen["since"], time.min))
+        if chosen["until"]:
+            walks = walks.filter(started__lte=moment(chosen["until"], time.max))
+        if chosen["outcome"]:
+            walks = walks.filter(status=chosen["outcome"])
+        if chosen["feedback"]:
+            walks = walks.filter(MARKS[chosen["feedback"]][1])
+        if words := unicodedata.normalize("NFKC", chosen["text"]).split():
+            walks, readable = walks.alias(asked=Folded("question"), told=Folded("answer")), readable_by(reviewer)
+            for word in words:
+                walks = walks.filter(Q(asked__icontains=word) | (Q(told__icontains=word) & readable))
+        if chosen["cited"]:
+            citing = _citing(Reader.of(reviewer), chosen["cited"], chosen["outdated"])
+            walks = walks.filter(citing, readable_by(reviewer))
+        return walks
+
+
+def moment(day: date, at: time) -> datetime:
+    return datetime.combine(day, at, timezone.get_current_timezone())
+
+
+def _citing(reader: Reader, name: str, only_outdated: bool) -> Q:
+    titled = reader.history().filter(title__icontains=name).values_list("document__key", flat=True)
+    is_id = reader.history().filter(document__key=name).exists()
+    keys = [name] if is_id else [name, *titled.distinct()]
+    if not only_outdated:
+        return Q(cited__overlap=keys)
+    sections = reader.past_sections().filter(Q(key=name) | Q(revision__document__key__in=keys))
+    numbers = defaultdict(list)
+    for key, number in outdated(reader, sections):
+        numbers[key].append(number)
+    told = [Q(citations__contains=[{"section": key, "revision": n}]) for key in numbers for n in numbers[key]]
+    return Q(cited__overlap=list(numbers)) & Q(*told, _connector=Q.OR)

@@ -1,0 +1,105 @@
+"""How the service is doing, and two lists that lead to fixes."""
+
+from collections import defaultdict
+from datetime import date, time, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Aggregate, Count, FloatField, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agent.audit import chain
+from agent.models import Origin, Status, Walk
+from agent.steps import routes
+from agent.viewing import readable_by, reviewable_walks, views
+from knowledge.access import Reader, folder_ids
+from knowledge.models import Level
+from knowledge.tree import browsing
+from portal.pages.guard import SignedIn, page
+from portal.review.charts import Chart, Series
+from portal.review.filters import moment
+from portal.review.route import backtracks
+from portal.review.topics import by_topic
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+OUTCOMES = (Status.ANSWERED, Status.NOT_FOUND, Status.FAILED)
+LATEST = 500  # Walks behind each of the two lists.
+ROWS = 15
+
+
+class Percentile(Aggregate):
+    function = "percentile_cont"
+    template = "%(function)s(%(share)s) WITHIN GROUP (ORDER BY %(expressions)s)"
+    output_field = FloatField()
+
+
+FIGURES = {
+    "questions": Count("pk"),
+    **{status.value: Count("pk", filter=Q(status=status)) for status in OUTCOMES},
+    "median": Percentile("seconds", share=0.5),
+    "slow": Percentile("seconds", share=0.95),
+    "spent": Sum("cost"),
+}
+
+
+@page
+def statistics(request: SignedIn) -> HttpResponse:
+    period = PERIODS.get(request.GET.get("days", ""), 30)
+    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(period))]
+    # Tests are nobody's questions, and neither are the single tool calls of a client that does its own walking.
+    walks = reviewable_walks(request.user).filter(started__gte=moment(days[0], time.min), status__in=OUTCOMES)
+    walks = walks.exclude(origin=Origin.EVALUATION).exclude(navigator="client")
+    unanswered = list(walks.filter(status=Status.NOT_FOUND).order_by("-started").only("question", "started")[:LATEST])
+    topics = [[unanswered[n] for n in group] for group in by_topic([walk.question for walk in unanswered])[:ROWS]]
+    chain.append("statistics.viewed", request.user.username, {"days": period})
+    context = {
+        "period": period,
+        "periods": PERIODS.values(),
+        "since": days[0],
+        "totals": walks.aggregate(**FIGURES, wrong=Count("pk", filter=Q(review__helpful=False))),
+        "charts": _charts(walks, days),
+        "topics": topics,
+        "backtracks": _backtracks(request.user, walks),
+    }
+    return render(request, "portal/review/statistics.html", context)
+
+
+def _charts(walks: QuerySet[Walk], days: list[date]) -> list[Chart]:
+    daily: dict[date, Any] = {row["day"]: row for row in walks.values(day=TruncDate("started")).annotate(**FIGURES)}
+
+    def series(name: str, figure: str) -> Series:
+        return Series(name, figure, [daily[day][figure] if day in daily else 0 for day in days])
+
+    latency = [series(_("95th percentile"), "slow"), series(_("Median"), "median")]
+    return [
+        Chart(_("Questions a day, by outcome"), days, [series(str(status.label), status) for status in OUTCOMES]),
+        Chart(_("Seconds to a full answer"), days, latency, decimals=1, stacked=False),
+        Chart(_("Cost of answers a day"), days, [series(_("US dollars"), "spent")], decimals=2),
+    ]
+
+
+def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
+    # To turn back takes two turns of tool calls, and a third call to answer.
+    long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
+    steps, left, trails = routes(reviewer, long), defaultdict(list), {}
+    for view in views(reviewer, long):
+        for trail in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
+            node = trail[-1][0]
+            left[node].append(view.walk)
+            trails.setdefault(node, trail)
+    worst = sorted(left, key=lambda node: -len(left[node]))[:ROWS]
+    paths = browsing.paths(Reader.of(reviewer), worst)
+    editable = folder_ids(reviewer, Level.EDIT) if reviewer.is_staff else frozenset()
+    return [
+        {
+            "place": " › ".join(label for _id, label in trails[node]),
+            "walks": left[node],
+            "entry": (entry := paths[node][-1] if paths.get(node) else None),
+            "editable": entry and entry.folder in editable,
+        }
+        for node in worst
+    ]
