@@ -1,0 +1,78 @@
+"""The two kinds of admin: one scoped by folder grants, and one for superusers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.forms import BaseForm
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+
+from knowledge.errors import Refused
+
+M = TypeVar("M", bound=Model)
+PAGE = 50
+
+
+class Request(HttpRequest):
+    """A request that the site has let in."""
+
+    user: User
+
+
+class ScopedAdmin(admin.ModelAdmin[M]):
+    """Serves only the views named in `routes`. Django's own would save, delete and list around the actions."""
+
+    routes: ClassVar[dict[str, str]]  # A path, and the name of the `<name>_page` method that serves it.
+
+    def get_urls(self) -> list[URLPattern]:
+        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
+        return [
+            path(route, self.admin_site.admin_view(getattr(self, f"{name}_page")), name=f"{prefix}_{name}")
+            for route, name in self.routes.items()
+        ]
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        return {"view": True}
+
+    def render(self, request: Request, template: str, title: object, **context: Any) -> TemplateResponse:
+        context = {**self.admin_site.each_context(request), "title": title, **context}
+        return TemplateResponse(request, f"admin/{template}.html", context)
+
+
+class SuperuserAdmin(admin.ModelAdmin[M]):
+    """What reaches beyond any one folder. Model permissions do not open it."""
+
+    list_per_page = PAGE
+    show_facets = admin.ShowFacets.NEVER
+
+    def has_module_permission(self, request: Any, obj: object = None) -> bool:
+        return bool(request.user.is_superuser)
+
+    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
+
+    def get_queryset(self, request: Any) -> QuerySet[M]:
+        # Django's history page looks an object up before it checks rights, which would tell what exists.
+        everything = super().get_queryset(request)
+        return everything if request.user.is_superuser else everything.none()
+
+
+@contextmanager
+def errors_on(form: BaseForm) -> Iterator[None]:
+    """Show a refusal on the form, which keeps what was typed."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+def paged(request: Request, rows: Any) -> Page[Any]:
+    return Paginator(rows, PAGE).get_page(request.GET.get("page"))

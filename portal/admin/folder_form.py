@@ -1,0 +1,120 @@
+"""The form for a folder's name, place, access and tree settings."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import Group
+from django.utils.translation import gettext_lazy as _
+
+from knowledge.access import folder_ids
+from knowledge.actions.changes import changing
+from knowledge.actions.folders import save_folder, set_grant
+from knowledge.errors import NotFound, Refused
+from knowledge.models import Folder, Level
+from portal.admin.hierarchy import Hierarchy, folder_field
+
+TREE = ("search_only", "max_children", "max_top", "compact")
+LEVELS = ((Level.READ, _("Can read")), (Level.EDIT, _("Can edit")), (Level.MANAGE, _("Can manage")))
+
+
+class FolderForm(forms.Form):
+    """Saves only the fields that were changed on the page, so a page left open cannot undo another admin's change."""
+
+    def __init__(self, hierarchy: Hierarchy, folder: Folder, data: Any) -> None:
+        super().__init__(data)
+        self.user, self.folder = hierarchy.user, folder
+        self.initial = forms.model_to_dict(folder)
+        self.groups = {group.pk: group for group in Group.objects.order_by("name")}
+        self.fields |= forms.fields_for_model(Folder, ["name", "contact", *TREE])
+        self.fields["max_children"].help_text = _("Wider nodes are grouped into topics. Leave empty for the default.")
+        self.fields["max_top"].help_text = _("Topics directly under this folder. Leave empty for the default.")
+        root = self.user.is_superuser
+        holds_parent = root or folder.parent_id in hierarchy.managed
+        if holds_parent or not folder.pk:
+            places = hierarchy.managed - set(hierarchy.within(folder.pk)) if folder.pk else None
+            blank = str(_("(top level)")) if root else ""
+            self.fields["parent"] = folder_field(hierarchy, places, blank, label=_("Inside"))
+        if hierarchy.managed or root:
+            self._add_access(restrictable=holds_parent or not folder.pk)
+        for name, field in self.fields.items():
+            field.show_hidden_initial = bool(folder.pk) and name in self.initial
+
+    def _add_access(self, restrictable: bool) -> None:
+        if restrictable:
+            self.fields |= forms.fields_for_model(Folder, ["restricted"])
+        granted = dict(self.folder.grants.values_list("group", "level")) if self.folder.pk else {}
+        for pk, level in granted.items():
+            self.initial[f"grant_{pk}"] = level
+            self.fields[f"grant_{pk}"] = forms.TypedChoiceField(
+                label=self.groups[pk].name, choices=[*LEVELS, (0, _("Remove"))], coerce=int, required=False
+            )
+        if others := [(pk, group.name) for pk, group in self.groups.items() if pk not in granted]:
+            self.fields["group"] = forms.TypedChoiceField(
+                label=_("Add a group"), choices=[("", "—"), *others], coerce=int, required=False
+            )
+        if self.user.is_superuser:
+            self.fields["new_group"] = forms.CharField(
+                label=_("Or create a group") if others else _("Create a group"),
+                max_length=150,
+                required=False,
+                help_text=_("For example, Employees. You add people to it afterwards."),
+            )
+        if others or self.user.is_superuser:
+            self.fields["level"] = forms.TypedChoiceField(
+                label=_("What the added group may do"),
+                choices=LEVELS,
+                coerce=int,
+                required=False,
+                help_text=_("Editors also write documents. Managers also decide who has access."),
+            )
+
+    def parts(self) -> dict[str, list[forms.BoundField]]:
+        names = {
+            "about": ("name", "parent", "contact"),
+            "restricted": ("restricted",),
+            "grants": [name for name in self.fields if name.startswith("grant_")],
+            "adding": ("group", "new_group", "level"),
+            "tree": TREE,
+        }
+        return {part: [self[name] for name in each if name in self.fields] for part, each in names.items()}
+
+    def save(self) -> Folder:
+        with changing(self.user):
+            folder = Folder.objects.filter(pk=self.folder.pk).first() if self.folder.pk else Folder()
+            if folder is None:
+                raise NotFound
+            changed = self.changed_data if folder.pk else self.fields
+            values = {name: self.cleaned_data[name] for name in changed if hasattr(Folder, name)}
+            restricted = values.pop("restricted", folder.restricted)
+            grants = self._grants()
+            if not folder.pk:  # It starts open, so that its maker holds it for long enough to give the grants.
+                folder = save_folder(self.user, Folder(**values))
+                if not (grants or restricted):
+                    return folder
+                if folder.pk not in folder_ids(self.user, Level.MANAGE):
+                    raise Refused(_("Only a manager of the parent folder can set who has access."))
+            for group in [group for group, level in grants.items() if level == Level.MANAGE]:
+                set_grant(self.user, folder, group, grants.pop(group))
+            for name, value in {**values, "restricted": restricted}.items():
+                setattr(folder, name, value)
+            self._stay_manager(save_folder(self.user, folder))
+            for group, level in grants.items():
+                set_grant(self.user, folder, group, level)
+                self._stay_manager(folder)
+        return folder
+
+    def _grants(self) -> dict[Group, Level | None]:
+        data = self.cleaned_data
+        grants = {
+            self.groups[int(name.removeprefix("grant_"))]: Level(data[name]) if data[name] else None
+            for name in self.changed_data
+            if name.startswith("grant_") and data[name] != ""
+        }
+        added = [self.groups[data["group"]]] if data.get("group") else []
+        if name := data.get("new_group"):
+            added.append(Group.objects.get_or_create(name=name)[0])
+        return grants | dict.fromkeys(added, Level(data.get("level") or Level.READ))
+
+    def _stay_manager(self, folder: Folder) -> None:
+        if folder.pk not in folder_ids(self.user, Level.MANAGE):
+            raise Refused(_("That would lock you out of this folder: let one of your own groups manage it."))

@@ -1,0 +1,138 @@
+"""The home page: first steps, and what needs attention."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.contrib.admin import AdminSite
+from django.contrib.auth.models import User
+from django.db.models import Q, Sum
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agent.models import Review, Status, Walk
+from agent.viewing import REVIEW, last_model_fault
+from knowledge import claude
+from knowledge.access import editable_documents, folder_ids
+from knowledge.models import Document, Folder, Grant, Level
+from knowledge.models.uploads import Upload
+from knowledge.tree import pins, status
+from portal.admin.base import Request
+from portal.admin.questions import results
+from portal.admin.references import broken_references
+from portal.admin.uploads import uploads_of
+
+WEEK, MONTH = timedelta(days=7), timedelta(days=30)
+COMING = 8
+
+
+class Concern(NamedTuple):
+    number: int
+    label: str
+    tone: str
+    url: str
+
+
+class Step(NamedTuple):
+    done: bool
+    title: str
+    hint: str
+    button: str
+    url: str
+
+
+def home(site: AdminSite, request: Request) -> TemplateResponse:
+    user = request.user
+    documents = editable_documents(user).filter(withdrawn=False)
+    scheduled = documents.filter(due__gt=timezone.localdate()).order_by("due", "pk")
+    context: dict[str, Any] = {
+        **site.each_context(request),
+        "title": _("Admin"),
+        "concerns": [concern for concern in _concerns(user) if concern.number],
+        "coming": scheduled[:COMING],
+        "documents": documents.count(),
+        "folders": len(folder_ids(user, Level.EDIT)),
+        "model": claude.configured() and settings.ANSWER_MODEL,
+    }
+    if user.is_superuser:
+        steps = _first_steps()
+        context |= {"steps": steps, "next": next((step for step in steps if not step.done), None)}
+        context |= {"fault": last_model_fault(), "spend": _spend()}
+    return TemplateResponse(request, "admin/home.html", context)
+
+
+def _concerns(user: User) -> Iterator[Concern]:
+    uploads = uploads_of(user).filter(created__gt=timezone.now() - WEEK)
+    failed, previewed = uploads.filter(troubled=True), uploads.filter(state=Upload.State.PREVIEWED)
+    to_uploads, to_queue = reverse("admin:knowledge_upload_changelist"), reverse("admin:knowledge_node_queue")
+    statuses = status.statuses(user)
+    states = Counter(each.state for each in statuses)
+    yield Concern(failed.count(), _("Uploads with a failed file in the last 7 days"), "error", to_uploads)
+    yield Concern(states["failed"], _("Folders whose compile failed"), "error", to_queue)
+    if user.is_superuser:
+        to_worse = reverse("admin:agent_savedquestion_changelist", query={"result": "worse"})
+        yield Concern([*results().values()].count("worse"), _("Test questions that got worse"), "error", to_worse)
+    if user.has_perm(REVIEW):
+        wrong = Review.objects.filter(helpful=False, walk__started__gt=timezone.now() - MONTH).count()
+        to_wrong = reverse("review:walks", query={"feedback": "wrong"})
+        yield Concern(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)
+    yield Concern(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
+    to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
+    yield Concern(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)
+    yield Concern(broken_references(user).count(), _("References that point nowhere"), "warning", to_broken)
+    yield Concern(states["waiting"] + states["running"], _("Folders being compiled or waiting for it"), "", to_queue)
+
+
+def _first_steps() -> list[Step]:
+    """From an empty installation to an employee's first answer. Gives none once that has happened."""
+    employees = User.objects.filter(is_active=True, is_superuser=False)
+    if Walk.objects.filter(status=Status.ANSWERED, user__in=employees).exists():
+        return []
+    folder = Folder.objects.order_by("pk").first()
+    return [
+        Step(
+            folder is not None,
+            _("Make a folder"),
+            _("For example, Company rules. Folders decide who reads what."),
+            _("New folder"),
+            reverse("admin:knowledge_folder_add"),
+        ),
+        Step(
+            Document.objects.exists(),
+            _("Upload your regulations"),
+            _("Word, PDF and Excel files work as they are."),
+            _("Upload files"),
+            reverse("admin:knowledge_upload_add"),
+        ),
+        Step(
+            Grant.objects.exists(),
+            _("Let a group read the folder"),
+            _("Until you do, no employee can."),
+            _("Access and settings"),
+            reverse("admin:knowledge_folder_change", args=[folder.pk]) if folder else "",
+        ),
+        Step(
+            employees.filter(groups__grants__isnull=False).exists(),
+            _("Add an employee to that group"),
+            _("Give them a user name and a password, and tick the group."),
+            _("Add a user"),
+            reverse("admin:auth_user_add"),
+        ),
+        Step(
+            False,
+            _("Have them ask a question"),
+            _("Send them this site's address. This list goes away with their first answer."),
+            _("Try it yourself"),
+            reverse("ask"),
+        ),
+    ]
+
+
+def _spend() -> dict[str, float]:
+    today = Q(started__gte=timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0))
+    walks = Walk.objects.filter(started__gt=timezone.now() - MONTH)
+    return walks.aggregate(month=Sum("cost", default=0.0), today=Sum("cost", filter=today, default=0.0))

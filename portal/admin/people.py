@@ -1,0 +1,133 @@
+"""Users and groups. They decide who holds every grant, so they are for superusers alone."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as auth
+from django.contrib.auth.models import Group, Permission, User
+from django.db.models import Count, QuerySet
+from django.urls import reverse
+from django.utils.html import format_html_join
+from django.utils.translation import gettext_lazy as _
+
+from knowledge.actions.changes import changing
+from knowledge.actions.folders import set_grant
+from knowledge.models import Grant
+from portal.admin.base import SuperuserAdmin
+
+HELP = {
+    "is_staff": _("Can open this admin, and work in the folders that their groups may edit or manage."),
+    "is_superuser": _("Can read and change everything, users and groups included."),
+    "is_active": _("Switch this off when someone leaves: it ends their access at once."),
+}
+
+
+class Roles(forms.ModelMultipleChoiceField[Permission]):
+    """Reviewing is the only permission that means anything here: all else follows from grants."""
+
+    def __init__(self) -> None:
+        reviewing = Permission.objects.filter(codename="review_walks")
+        super().__init__(reviewing, required=False, widget=forms.CheckboxSelectMultiple, label=_("Role"))
+
+    def label_from_instance(self, obj: Permission) -> str:
+        return str(_("Compliance reviewer: can look through everyone's questions"))
+
+
+def _grant_links(grants: QuerySet[Grant]) -> str:
+    rows = [
+        (reverse("admin:knowledge_folder_detail", args=[grant.folder_id]), grant.folder.name, grant)
+        for grant in grants.select_related("folder", "group").order_by("folder")
+    ]
+    return format_html_join("", '<div><a href="{}">{}</a> ({})</div>', rows) or str(_("None yet."))
+
+
+admin.site.unregister([User, Group])
+
+
+@admin.register(User)
+class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
+    list_display = ("username", "full_name", "member_of", "is_staff", "is_active")
+    list_filter = ("groups", "is_staff", "is_active")
+    filter_horizontal = ()
+    readonly_fields = ("folders", "last_login")
+    add_form_template = None
+    fieldsets = (
+        (None, {"fields": ("username", "password", "first_name", "last_name", "email", "last_login")}),
+        (_("Access"), {"fields": ("groups", "folders", "user_permissions", "is_active", "is_staff", "is_superuser")}),
+    )
+    add_fieldsets = (
+        (None, {"fields": ("username", "password1", "password2")}),
+        (_("Access"), {"fields": ("groups", "user_permissions", "is_staff")}),
+    )
+
+    def get_queryset(self, request: Any) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    def get_readonly_fields(self, request: Any, obj: User | None = None) -> tuple[str, ...]:
+        # So that the last superuser cannot lock everyone out.
+        return (*self.readonly_fields, *(HELP if obj == request.user else ()))
+
+    def has_delete_permission(self, request: Any, obj: object = None) -> bool:
+        return super().has_delete_permission(request) and obj != request.user
+
+    def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
+        if db_field.name == "user_permissions":
+            return Roles()
+        if db_field.name == "groups":
+            return forms.ModelMultipleChoiceField(
+                Group.objects.order_by("name"),
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+                label=_("Groups"),
+                help_text=_("A person can read the folders that their groups can."),
+            )
+        if db_field.name in HELP:
+            kwargs["help_text"] = HELP[db_field.name]
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    @admin.display(description=_("Name"))
+    def full_name(self, user: User) -> str:
+        return user.get_full_name()
+
+    @admin.display(description=_("Groups"))
+    def member_of(self, user: User) -> str:
+        return ", ".join(sorted(group.name for group in user.groups.all()))
+
+    @admin.display(description=_("Folders"))
+    def folders(self, user: User) -> str:
+        return _grant_links(Grant.objects.filter(group__user=user))
+
+
+@admin.register(Group)
+class GroupAdmin(SuperuserAdmin[Group]):
+    list_display = ("name", "members")
+    search_fields = ordering = ("name",)
+    readonly_fields = ("members", "folders")
+
+    def get_fields(self, request: Any, obj: Group | None = None) -> tuple[str, ...]:
+        return ("name", "permissions", *(self.readonly_fields if obj else ()))
+
+    def get_queryset(self, request: Any) -> QuerySet[Group]:
+        return super().get_queryset(request).annotate(size=Count("user"))
+
+    def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
+        return Roles() if db_field.name == "permissions" else super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def delete_model(self, request: Any, obj: Group) -> None:
+        self.delete_queryset(request, Group.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: Any, queryset: QuerySet[Group]) -> None:
+        with changing(request.user):  # A cascade would take the grants away without a record.
+            for grant in Grant.objects.filter(group__in=queryset.values("pk")).select_related("folder", "group"):
+                set_grant(request.user, grant.folder, grant.group, None)
+            queryset.delete()
+
+    @admin.display(description=_("Members"), ordering="size")
+    def members(self, group: Any) -> str:
+        people = f"{reverse('admin:auth_user_changelist')}?groups__id__exact={group.pk}"
+        return format_html_join("", '<a href="{}">{}</a>', [(people, group.size)])
+
+    @admin.display(description=_("Folders"))
+    def folders(self, group: Group) -> str:
+        return _grant_links(group.grants.all())

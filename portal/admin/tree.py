@@ -1,0 +1,153 @@
+"""The tree of guides, the queue that compiles it, and its download as skills."""
+
+from collections import Counter
+from dataclasses import replace
+from io import BytesIO
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+
+from agent.audit import chain
+from knowledge import claude
+from knowledge.access import Reader, folder_ids, user_named
+from knowledge.errors import NotFound
+from knowledge.models import Level
+from knowledge.models.tree import Kind, Node, Pin
+from knowledge.tree import browsing, export, pins, status, steering
+from portal.admin.base import Request, ScopedAdmin, errors_on, paged
+from portal.admin.hierarchy import Hierarchy
+
+# In the order of their need for attention, each with its badge's colour.
+STATES = {
+    "failed": (_("Failed"), "error"),
+    "running": (_("Running"), "warning"),
+    "waiting": (_("Waiting"), "warning"),
+    "done": (_("Done"), "success"),
+}
+
+
+class GuideForm(forms.Form):
+    text = forms.CharField(
+        label=_("Guide"),
+        widget=forms.Textarea({"rows": 5}),
+        max_length=1000,
+        help_text=_("Say what lies below and which exceptions apply. A guide steers the search, and is never cited."),
+    )
+    version = forms.IntegerField()
+
+
+@admin.register(Node)
+class TreeAdmin(ScopedAdmin[Node]):
+    menu_label = _("Tree")
+    routes = {
+        "": "changelist",
+        "queue/": "queue",
+        "queue/<int:pk>/": "compile",
+        "skills/": "skills",
+        "<str:id>/": "detail",
+    }
+
+    def changelist_page(self, request: Request) -> HttpResponse:
+        reader = _editor(request)
+        return self.render(
+            request,
+            "tree/roots",
+            _("Tree"),
+            measures=status.measure(reader.folder_ids),
+            review=[(guide, Pin(guide.pin).label) for guide in pins.needing_review(request.user)],
+            **_listing(request, browsing.roots(reader)),
+        )
+
+    def detail_page(self, request: Request, id: str) -> HttpResponse:
+        guide = pins.guides(request.user, [id]).get(id)
+        if guide is None:
+            raise NotFound
+        form = GuideForm(request.POST or None, initial={"text": guide.text})
+        form.fields["text"].required = pinning = "unpin" not in request.POST
+        if form.is_valid():
+            with errors_on(form):
+                pins.pin(request.user, id, form.cleaned_data["text"] if pinning else "", form.cleaned_data["version"])
+                messages.success(request, _("The guide is pinned.") if pinning else _("The guide is no longer pinned."))
+                return redirect(request.path)
+        reader = _editor(request)
+        way = browsing.paths(reader, [id]).get(id, [])
+        return self.render(
+            request,
+            "tree/node",
+            guide.label,
+            guide=guide,
+            notice=guide.pin and Pin(guide.pin).label,
+            form=form,
+            way=way[:-1],
+            entry=way[-1] if way else None,
+            also=browsing.see_also(reader, [id]).get(id, []),
+            **_listing(request, browsing.children(reader, [id]).get(id, [])),
+        )
+
+    def queue_page(self, request: Request) -> HttpResponse:
+        hierarchy, order = Hierarchy(request.user), list(STATES)
+        statuses = sorted(status.statuses(request.user), key=lambda each: (order.index(each.state), -each.fallbacks))
+        page, tally = paged(request, statuses), Counter(each.state for each in statuses)
+        return self.render(
+            request,
+            "tree/queue",
+            _("Compile queue"),
+            page=page,
+            rows=[(each, hierarchy.path(each.folder.pk), *STATES[each.state]) for each in page],
+            tally=[(label, tally[state]) for state, (label, _tone) in STATES.items()],
+            tokens=sum(each.input_tokens + each.output_tokens for each in statuses),
+            cost=sum(each.cost for each in statuses),
+            busy=tally["running"] + tally["waiting"],
+        )
+
+    def compile_page(self, request: Request, pk: int) -> HttpResponse:
+        """One folder's tree in figures, and what compiling it all again would cost."""
+        hierarchy = Hierarchy(request.user)
+        folder = hierarchy.get(pk)
+        if request.method == "POST":
+            (steering.recompile if "full" in request.POST else steering.retry)(request.user, folder)
+            messages.success(request, _("“%s” is queued for compiling.") % folder.name)
+            return redirect("admin:knowledge_node_queue")
+        alone = replace(Reader.of(request.user), folder_ids=frozenset([pk]))
+        return self.render(
+            request,
+            "tree/compile",
+            _("Compiling"),
+            trail=hierarchy.trail(pk),
+            node=next((entry.id for entry in browsing.roots(alone)), None),
+            measures=status.measure(hierarchy.within(pk)),
+            estimate=pk in hierarchy.managed and status.estimate(request.user, folder),
+            page=paged(request, pins.fallbacks(request.user, folder)),
+            connected=claude.configured(),
+        )
+
+    def skills_page(self, request: Request) -> HttpResponseBase:
+        form = forms.Form(request.POST or None)
+        if request.user.is_superuser:
+            form.fields["username"] = forms.CharField(
+                label=_("Include what this user can read"),
+                help_text=_("Whoever gets the files can read all of it, so name someone with the same access as them."),
+            )
+        if form.is_valid():
+            with errors_on(form):
+                name = form.cleaned_data.get("username")
+                reader = Reader.of(user_named(name)) if name else _editor(request)
+                archive = export.archive(reader)
+                details = {"as": reader.user.username, "folders": sorted(reader.folder_ids)}
+                chain.append("skills.exported", request.user.username, details)
+                return FileResponse(BytesIO(archive), as_attachment=True, filename="skills.zip")
+        return self.render(request, "tree/skills", _("Download as skills"), form=form)
+
+
+def _editor(request: Request) -> Reader:
+    """Admin shows the folders that the user may edit, not all that they may read."""
+    return replace(Reader.of(request.user), folder_ids=folder_ids(request.user, Level.EDIT))
+
+
+def _listing(request: Request, entries: list[browsing.Entry]) -> dict[str, object]:
+    page = paged(request, entries)
+    guides = pins.guides(request.user, [entry.id for entry in page])
+    return {"page": page, "rows": [(entry, Kind(entry.kind).label, guides.get(entry.id)) for entry in page]}

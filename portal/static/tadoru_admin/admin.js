@@ -1,0 +1,37 @@
+// Small comforts. Every page works without them.
+
+for (const all of document.querySelectorAll("[data-select-all]")) {
+  all.addEventListener("change", () => {
+    for (const box of document.getElementsByName(all.dataset.selectAll)) box.checked = all.checked;
+  });
+}
+
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+
+// Ask before typed text is left behind.
+for (const form of document.querySelectorAll("[data-guard]")) {
+  form.addEventListener("input", () => (form.dataset.guard = "unsaved"));
+  form.addEventListener("submit", () => (form.dataset.guard = ""));
+  addEventListener("beforeunload", (event) => form.dataset.guard && event.preventDefault());
+}
+
+// While a job runs, fetch the page again and swap in its live part.
+async function follow(last) {
+  const live = document.querySelector("[data-live]");
+  if (!live) return;
+  await new Promise((resolve) => setTimeout(resolve, Number(live.dataset.live) || 1000));
+  const response = document.hidden ? null : await fetch(location.href).catch(() => null);
+  if (!response || response.status >= 500) return follow(last);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
+  if (!fresh) return location.reload();
+  // Leave the page, and so the focus, alone until something has changed.
+  const words = fresh.textContent + fresh.hasAttribute("data-live");
+  if (words !== (last ?? live.textContent + true)) {
+    live.replaceWith(fresh);
+    document.getElementById("announcer").textContent = fresh.querySelector("[data-announce]").textContent;
+  }
+  follow(words);
+}
+follow();
