@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
-from knowledge.intake.formats import sheets
+from knowledge.intake.formats import sheets, tables
 from knowledge.intake.formats.decoding import decode
 from knowledge.intake.formats.limits import MAX_FILE_BYTES, check_cells
 
@@ -30,7 +30,7 @@ def read(name: str, data: bytes) -> list[Draft]:
         for raw in reader:
             row = [cell.strip() for cell in raw]
             check_cells(cells := cells + len(row))
-            if width < 2 or (not any(grid[-1]) and sheets.could_be_header(row)):
+            if width < 2 or (not any(grid[-1]) and tables.could_be_header(row)):
                 width = max(width, len(row)) if any(row) else width
             if any(row[width:]):
                 raise Refused(

@@ -51,16 +51,14 @@ def _parse(source: str) -> HtmlElement:
 def _convert(page: HtmlElement) -> tuple[str, list[str]]:
     comments = [comment.text or "" for comment in page.xpath("//body//comment()")]
     warnings = omissions.comments([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
-    for element in list(page.iter()):
-        if not isinstance(element.tag, str) or element.tag in SILENT:
-            element.drop_tree()
-        elif reason := _reason_to_omit(element):
-            if element.text_content().strip() or element.tag in ("img", "iframe"):
-                warnings.append(reason)
-            if element.tag in ("td", "th", "body", "html"):  # An emptied cell keeps the columns in place.
-                element.clear(keep_tail=True)
-            else:
-                element.drop_tree()
+    etree.strip_tags(page, etree.Comment, etree.ProcessingInstruction)
+    for element in list(page.iter("*")):
+        reason = _reason_to_omit(element)
+        if reason and (element.text_content().strip() or element.tag in ("img", "iframe")):
+            warnings.append(reason)
+        if reason or element.tag in SILENT:
+            element.clear(keep_tail=True)  # An emptied cell keeps the columns in place; a hidden item has no number.
+            element.tag = "span" if element.tag == "li" and reason == omissions.hidden() else element.tag
     blocks, dropped = without_contents(list(_blocks(page)))
     return "\n\n".join(blocks), list(dict.fromkeys(warnings + dropped))
 
@@ -157,7 +155,7 @@ def _table(table: HtmlElement) -> Iterator[str]:
     yield from filter(None, [tables.table(grid, len(table.xpath("thead/tr")))])
     if inside < len("".join(table.text_content().split())):  # Text that strays outside the cells still shows.
         for element in [*captions, *(cell for row in rows for cell in row)]:
-            element.drop_tree()
+            element.clear(keep_tail=True)
         yield from _flow(table)
 
 

@@ -13,6 +13,7 @@ from knowledge.intake.formats.outline import (
     CONTENTS_TITLE,
     DIVISION,
     LEADER,
+    NAME_OF_RULES,
     join_lines,
     literal,
     quote_repeats,
@@ -24,6 +25,8 @@ PAGE_NUMBER = re.compile(
     r"(?i)[-‐–—―−－(（\s]*(?:page|p\.)?\s*(?:\d{1,4}|[ivx]{1,5})\s*(?:(?:/|／|of)\s*\d+)?\s*(?:頁|ページ)?[-‐–—―−－)）\s]*"
 )
 CAPTION = re.compile(r"[（(【][^。]*[)）】]")
+# A line's first word. Japanese breaks anywhere but inside a number, after an opening bracket or before a closing mark.
+UNBREAKABLE = re.compile(r"^[（「『【]*(?:[!-~’“”０-９]+|.)[、。，．）」』】・ーっゃゅょッャュョァィゥェォ々]*")
 MARGIN = 0.12  # Of the page's height.
 
 
@@ -53,9 +56,7 @@ def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
     parts = _gather(pages, setting)
     paragraphs = [part for _page, part in parts if isinstance(part, _Paragraph)]
     opening = [paragraph for paragraph in paragraphs[:5] if paragraph.page == 1]
-    title = max(opening, key=lambda paragraph: paragraph.lines[0].size, default=None)
-    if title and (title.lines[0].size < 1.1 * setting.size or headings.numbered(title.text) or len(title.text) > 100):
-        title = None
+    title = _title(opening, paragraphs, setting)
     has_cover = len(pages) > 1 and len(pages[0].items) < 8 and not any(ends_sentence(each.text) for each in opening)
     candidates = [each for each in paragraphs if each is not title and not (has_cover and each.page == 1)]
     levels = _heading_levels(candidates, setting)
@@ -72,8 +73,17 @@ def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
             blocks.append(re.sub(r"^[•●▪◦]\s*", "- ", literal(part.text)))
     blocks, dropped = without_contents(blocks)
     blocks, quoted = quote_repeats(blocks)
-    is_titled = title and not CONTENTS_TITLE.fullmatch(title.text)
-    return title.text if title and is_titled else "", "\n\n".join(blocks), warnings + dropped + quoted
+    return title.text if title else "", "\n\n".join(blocks), warnings + dropped + quoted
+
+
+def _title(opening: list[_Paragraph], paragraphs: list[_Paragraph], setting: _Setting) -> _Paragraph | None:
+    """The largest of the opening paragraphs, unless it is only the first of the headings."""
+    title = max(opening, key=lambda paragraph: paragraph.lines[0].size, default=None)
+    if not title or headings.numbered(title.text) or CONTENTS_TITLE.fullmatch(title.text) or len(title.text) > 100:
+        return None
+    size = title.lines[0].size
+    is_unrivalled = sum(paragraph.lines[0].size >= size for paragraph in paragraphs) == 1
+    return title if size > 1.1 * setting.size and (is_unrivalled or NAME_OF_RULES.fullmatch(title.text)) else None
 
 
 def _drop_margins(pages: list[Page]) -> list[str]:
@@ -173,8 +183,8 @@ def _same_columns(above: Table, below: Table) -> bool:
 
 def _wraps(last: Line, line: Line, margin: float, setting: _Setting, *, turns_page: bool) -> bool:
     """Whether `line` is set like `last`, right below it, and begins with a word that had no room there."""
-    word = re.split(r"[^!-~’“”]", line.text, maxsplit=1)[0]
-    is_full = last.right >= margin - last.size * max(2.6, 0.6 * len(word) + 1)
+    word = "".join(UNBREAKABLE.findall(line.text))
+    is_full = last.right >= margin - last.size * (0.8 + sum(0.6 if char.isascii() else 1 for char in word))
     is_near = turns_page or line.top - last.top <= 1.3 * setting.pitch * max(last.size / setting.size, 1)
     is_row = (last.gaps and line.gaps == last.gaps) or LEADER.search(last.text[-40:])
     return is_full and is_near and abs(line.size - last.size) <= 0.6 and not is_row

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
+from math import dist
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -146,9 +147,27 @@ def _shown(source: Any, direction: str, warnings: list[str]) -> list[dict[str, A
             warnings.append(_("Slanted text, such as a watermark, was left out."))
         elif any(left <= char["x0"] and char["x1"] <= right for y in band for left, right in strokes.get(y, ())):
             warnings.extend([omissions.struck()] if char["text"].strip() else [])
-        elif direction == "right" or not (char["top"] > 0.91 * source.height and char["text"] in "0123456789-"):
-            shown.append(char)  # The page number of a turned page would join one of its lines.
-    return shown
+        elif char["text"].strip() or char["width"]:
+            shown.append(char)
+    return shown if direction == "right" else _without_level_margins(shown, source.height, warnings)
+
+
+def _without_level_margins(chars: list[dict[str, Any]], height: float, warnings: list[str]) -> list[dict[str, Any]]:
+    """The heads and numbers of a turned page stay level, and would put one character in each of its lines."""
+    runs = [chars[:1]]
+    for before, char in pairwise(chars):
+        if dist(_box(before)[:2], _box(char)[:2]) > 3 * max(char["width"], char["height"]):
+            runs.append([])
+        runs[-1].append(char)
+    kept = []
+    for run in filter(None, runs):
+        text, tops = "".join(char["text"] for char in run).strip(), [char["top"] for char in run]
+        is_outer = max(tops) - min(tops) < 3 and not 0.08 < tops[0] / height < 0.9
+        if is_outer and (len(text) > 2 or text.isdigit()):
+            warnings += omissions.margins([text] if any(map(str.isalpha, text)) else [])
+        else:
+            kept += run
+    return kept
 
 
 def _with_open_sides(cells: list[Box], box: Box, rules: list[dict[str, Any]]) -> list[Box]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from knowledge.intake.formats import tables
 from knowledge.intake.formats.outline import DIVISION, literal, prose
@@ -49,9 +49,11 @@ def _is_grouped(above: Sequence[str], row: Sequence[str]) -> bool:
 
 
 def _grouped_header(above: Sequence[str], row: Sequence[str]) -> list[str]:
-    cells = list(zip_longest(above, row, fillvalue=""))
-    labels = accumulate((label for label, _name in cells), lambda last, label: label or last)
-    return [f"{label} {name}".strip() if name else own for label, (own, name) in zip(labels, cells, strict=True)]
+    header, group = [], ""
+    for label, name in zip_longest(above, row, fillvalue=""):
+        group = label or group
+        header.append(f"{group} {name}".strip() if name else label)
+    return header
 
 
 def _width(row: Sequence[str]) -> int:

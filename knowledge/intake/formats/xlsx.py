@@ -78,7 +78,7 @@ def _grid(sheet: Any, warnings: list[str]) -> list[list[str]]:
     # `_cells` holds only the cells in use; iter_rows would make every one up to the farthest.
     texts = {place: text for place, cell in sheet._cells.items() if (text := _text(cell, warnings))}
     for merged in sheet.merged_cells.ranges:
-        if text := texts.get((merged.min_row, merged.min_col)):
+        if text := texts.get((merged.min_row, merged.min_col), ""):
             texts.update(dict.fromkeys(merged.cells, text))
     # Rows that a filter hides are still part of the table.
     filters = [each for each in (sheet.auto_filter, *(table.autoFilter for table in sheet.tables.values())) if each]

@@ -72,7 +72,8 @@ def _number(number: Decimal, tokens: list[str]) -> str:
         general = ("general", "g/標準", "@")
         return "".join(f"{number:f}" if token.lower() in general else _literal(token) for token in tokens)
     if exponent := next((at for at, token in enumerate(tokens) if token.lower() in ("e+", "e-")), 0):
-        power = number.adjusted() if number else 0
+        precision = max(sum(token in PLACES for token in tokens[:exponent]), 1)
+        power = Context(precision, ROUND_HALF_UP).plus(number).adjusted() if number else 0
         return f"{_number(number.scaleb(-power), tokens[:exponent])}E{power:+03}"
     point = tokens.index(".") if "." in tokens else len(tokens)
     whole_places, decimal_places = [at for at in places if at < point], [at for at in places if at > point]

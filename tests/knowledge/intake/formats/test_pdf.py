@@ -89,6 +89,7 @@ def test_vertical_writing():
     page = "".join(
         text_at(500 - 20 * c, 100 + 10 * r, char) for c, text in enumerate(columns) for r, char in enumerate(text)
     )
+    page += text_at(470, 40, "社外秘") + text_at(500, 800, "1")
     assert blocks("a.pdf", pdf(page))[1:] == [text.replace("　", " ") for text in columns]
 
 
