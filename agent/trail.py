@@ -17,7 +17,7 @@ from agent.models import ENDED, Record, Status, Walk
 from knowledge.access import Reader
 from knowledge.models import Document
 
-GRACE = timedelta(seconds=60)  # Beyond the time limit, before a walk that is still running counts as crashed.
+OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
 
 
 @dataclass
@@ -111,7 +111,7 @@ def cut_short(walks: QuerySet[Walk], ending: Ending) -> None:
 
 def end_abandoned() -> None:
     """Close the walks whose process died."""
-    limit = timezone.now() - timedelta(seconds=settings.WALK_SECONDS) - GRACE
+    limit = timezone.now() - timedelta(seconds=settings.WALK_SECONDS * OVERDUE)
     cut_short(Walk.objects.filter(started__lt=limit), Ending.CRASHED)
 
 

@@ -1,6 +1,5 @@
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import RedirectView
 
 from portal import mcp
 
@@ -10,6 +9,5 @@ urlpatterns = [
     path("accounts/", include("portal.accounts.urls")),
     path("api/", include("portal.api.urls")),
     path("mcp", mcp.serve),
-    path("admin/login/", RedirectView.as_view(pattern_name="login", query_string=True)),
     path("admin/", admin.site.urls),
 ]

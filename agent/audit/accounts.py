@@ -1,6 +1,6 @@
 """Logging changes to accounts and groups. These are Django's own models, so signals catch every way to change them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -12,13 +12,14 @@ from django.dispatch import receiver
 
 from agent.audit.chain import append
 
-_actor: ContextVar[User | AnonymousUser | None] = ContextVar("actor", default=None)
+# A function, because a request's user is lazy, and asgiref inspects context values inside the event loop.
+_actor: ContextVar[Callable[[], str]] = ContextVar("actor", default=str)
 
 
 @contextmanager
 def acting(user: User | AnonymousUser) -> Iterator[None]:
     """Name the user who makes the changes within."""
-    token = _actor.set(user)
+    token = _actor.set(lambda: user.get_username())
     try:
         yield
     finally:
@@ -26,8 +27,7 @@ def acting(user: User | AnonymousUser) -> Iterator[None]:
 
 
 def _log(kind: str, **data: Any) -> None:
-    actor = _actor.get()
-    append(kind, actor.get_username() if actor else "", data)
+    append(kind, _actor.get()(), data)
 
 
 @receiver(m2m_changed, sender=User.groups.through)
