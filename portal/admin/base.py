@@ -1,19 +1,20 @@
 """The two kinds of admin: one scoped by folder grants, and one for superusers."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 from django.forms import BaseForm
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from knowledge.errors import Refused
+from knowledge.errors import NotFound, Refused
 
 M = TypeVar("M", bound=Model)
 PAGE = 50
@@ -59,10 +60,8 @@ class SuperuserAdmin(admin.ModelAdmin[M]):
 
     has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
 
-    def get_queryset(self, request: Any) -> QuerySet[M]:
-        # Django's history page looks an object up before it checks rights, which would tell what exists.
-        everything = super().get_queryset(request)
-        return everything if request.user.is_superuser else everything.none()
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> NoReturn:
+        raise NotFound  # Django looks the object up before it checks rights, which would tell what exists.
 
 
 @contextmanager
@@ -76,3 +75,10 @@ def errors_on(form: BaseForm) -> Iterator[None]:
 
 def paged(request: Request, rows: Any) -> Page[Any]:
     return Paginator(rows, PAGE).get_page(request.GET.get("page"))
+
+
+def number_in(text: object) -> int:
+    """A key from an address. What is no number is as missing as any other."""
+    if not re.fullmatch(r"[0-9]{1,18}", str(text)):
+        raise NotFound
+    return int(str(text))

@@ -17,7 +17,7 @@ from knowledge.access import Reader, editable_documents
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Revision
-from portal.admin.base import Request, errors_on, paged
+from portal.admin.base import Request, errors_on, number_in, paged
 from portal.admin.editor import Editor
 from portal.admin.hierarchy import Hierarchy, folder_field
 from portal.admin.references import broken_references
@@ -123,7 +123,7 @@ class DocumentAdmin(Editor, RevisionPages):
         action, keys = data.get("action", ""), set(data.getlist("document"))
         if action not in ACTIONS or not keys:
             raise Refused(_("Select some documents first."))
-        documents = list(editable_documents(request.user).filter(pk__in=[key for key in keys if key.isdecimal()]))
+        documents = list(editable_documents(request.user).filter(pk__any=[*map(number_in, keys)]))
         if len(documents) != len(keys):
             raise NotFound
         hierarchy, form = Hierarchy(request.user), forms.Form(request.POST if "confirmed" in request.POST else None)

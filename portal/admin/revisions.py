@@ -13,7 +13,7 @@ from knowledge.access import editable_documents
 from knowledge.actions.documents import cancel, restore
 from knowledge.errors import NotFound
 from knowledge.models import Document, Revision, Section
-from portal.admin.base import Request, ScopedAdmin, errors_on
+from portal.admin.base import Request, ScopedAdmin, errors_on, number_in
 from portal.admin.references import differences
 
 
@@ -32,7 +32,7 @@ def revision_of(user: User, document: int, number: int | str | None = None) -> R
     if number is None:
         found = revisions.filter(effective__lte=today, until__gt=today).last() or revisions.last()
     else:
-        found = revisions.filter(number=number).last() if str(number).isdecimal() else None
+        found = revisions.filter(number=number_in(number)).last()
     if found is None:
         raise NotFound
     return found

@@ -6,14 +6,17 @@ from io import BytesIO
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agent.audit import chain
 from knowledge import claude
 from knowledge.access import Reader, folder_ids, user_named
-from knowledge.errors import NotFound
+from knowledge.actions.changes import changing
+from knowledge.errors import NotFound, Refused
 from knowledge.models import Level
 from knowledge.models.tree import Kind, Node, Pin
 from knowledge.tree import browsing, export, pins, status, steering
@@ -37,6 +40,7 @@ class GuideForm(forms.Form):
         help_text=_("Say what lies below and which exceptions apply. A guide steers the search, and is never cited."),
     )
     version = forms.IntegerField()
+    seen = forms.CharField(required=False)  # The guide as it read when the page was opened.
 
 
 @admin.register(Node)
@@ -69,7 +73,7 @@ class TreeAdmin(ScopedAdmin[Node]):
         form.fields["text"].required = pinning = "unpin" not in request.POST
         if form.is_valid():
             with errors_on(form):
-                pins.pin(request.user, id, form.cleaned_data["text"] if pinning else "", form.cleaned_data["version"])
+                _pin(request.user, id, **form.cleaned_data | ({} if pinning else {"text": ""}))
                 messages.success(request, _("The guide is pinned.") if pinning else _("The guide is no longer pinned."))
                 return redirect(request.path)
         reader = _editor(request)
@@ -140,6 +144,14 @@ class TreeAdmin(ScopedAdmin[Node]):
                 chain.append("skills.exported", request.user.username, details)
                 return FileResponse(BytesIO(archive), as_attachment=True, filename="skills.zip")
         return self.render(request, "tree/skills", _("Download as skills"), form=form)
+
+
+def _pin(user: User, id: str, text: str, version: int, seen: str) -> None:
+    with changing(user):
+        now = pins.guides(user, [id]).get(id)
+        if now and now.source == "pinned" and now.text != seen:
+            raise Refused(gettext("Someone else pinned this guide while you were writing. Your text is kept below."))
+        pins.pin(user, id, text, version)
 
 
 def _editor(request: Request) -> Reader:

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.company import folder, person, write
+from tests.portal.admin.desk import Desk
+
+SHIFTS = """\
+# Shift Rules
+
+## Article 1 Hours
+
+1. A shift lasts 8 hours.
+
+## Article 2 Breaks
+
+1. A break of 45 minutes is part of the hours in Article 1.
+
+## Article 3 Nights
+
+1. Night pay follows Article 9.
+"""
+
+
+@pytest.fixture
+def plant(company):
+    """A subfolder of `rules` with a manager and an editor, who have no rights anywhere else."""
+    company.plant = folder("Plant", company.rules, managers=["Foremen"], editors=["Clerks"])
+    company.shifts = write(company.plant, "shifts", SHIFTS)
+    company.manager = person("foreman", "Foremen", is_staff=True)
+    company.editor = person("clerk", "Clerks", is_staff=True)
+    return company
+
+
+@pytest.fixture
+def root(plant):
+    return Desk(plant.admin)
+
+
+@pytest.fixture
+def manager(plant):
+    return Desk(plant.manager)
+
+
+@pytest.fixture
+def editor(plant):
+    return Desk(plant.editor)

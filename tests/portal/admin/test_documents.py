@@ -1,0 +1,139 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from knowledge.access import Reader
+from knowledge.models import Document
+from tests.company import write
+from tests.portal.admin.conftest import SHIFTS
+
+LONGER = SHIFTS.replace("8 hours", "12 hours")
+
+
+def in_force(plant):
+    return Reader.of(plant.employee).revisions().filter(document=plant.shifts).values_list("text", flat=True).first()
+
+
+def days(count):
+    return timezone.localdate() + timedelta(days=count)
+
+
+def test_a_typed_document_is_previewed_and_then_published(plant, editor):
+    text = "第1条（目的）\r\n駐車場の利用を定める。<!-- 内部メモ -->\r\n\r\n第2条（料金）\r\n月3,000円とする。"
+    preview = editor.open("knowledge_document_add").press("Preview", title="駐車場規程", text=text)
+    assert len(preview.all("//ol[contains(@class, 'sections')]//summary")) == 2
+    assert not Document.objects.filter(title="駐車場規程").exists()
+    assert "Revision 1 is published and in force" in preview.press("Publish")
+    stored = Reader.of(plant.employee).revisions().get(title="駐車場規程").text
+    assert "\r" not in stored
+    assert "内部メモ" not in stored
+
+
+def test_the_preview_marks_the_change_and_who_refers_to_it(plant, editor):
+    page = editor.open("knowledge_document_change", plant.shifts.pk).press("Preview", text=LONGER)
+    assert (page.all("//del"), page.all("//ins")) == (["8"], ["12"])
+    assert "Referred to by Shift Rules Article 2 Breaks" in page
+    assert "8 hours" in in_force(plant)
+
+
+@pytest.mark.parametrize("button", ["Publish", "Preview"])
+def test_the_second_of_two_editors_keeps_their_text_and_overwrites_nothing(plant, editor, manager, button):
+    first, second = (desk.open("knowledge_document_change", plant.shifts.pk) for desk in (manager, editor))
+    first.press("Publish", text=LONGER)
+    page = second.press(button, text=SHIFTS.replace("45 minutes", "60 minutes"))
+    assert "Someone else (foreman) saved revision 2" in page
+    assert "60 minutes" in page.value("text")
+    assert page.all("//del") == ["12", "45"]
+    assert in_force(plant) == LONGER.strip()
+    page.press("Publish over their wording")
+    assert "60 minutes" in in_force(plant)
+
+
+def test_a_mistake_in_the_form_does_not_hide_the_other_editor(plant, editor):
+    form = editor.open("knowledge_document_change", plant.shifts.pk)
+    write(plant.plant, "shifts", LONGER)
+    assert "Someone else" in form.press("Publish", title="").press("Publish", title="Shifts")
+
+
+def test_a_scheduled_revision_waits_and_can_be_cancelled(plant, editor):
+    page = editor.open("knowledge_document_change", plant.shifts.pk).press("Publish", text=LONGER, effective=days(30))
+    assert "Revision 2 will take effect" in page
+    assert "8 hours" in in_force(plant)
+    assert "Coming into effect Shift Rules" in editor.open("index")
+    assert "Revision 2 takes over on" in editor.open("knowledge_document_change", plant.shifts.pk)
+    assert editor.open("knowledge_document_change", plant.shifts.pk, revision=2).value("effective") == str(days(30))
+    assert "Revision 2 Cancelled" in page.press("Cancel this revision")
+    assert "Coming into effect" not in editor.open("index")
+
+
+def test_a_backdated_wording_says_that_it_is_not_the_one_in_force(plant, editor):
+    page = editor.open("knowledge_document_change", plant.shifts.pk).press("Publish", text=LONGER, effective=days(-9))
+    assert "A wording with a later date stays in force" in page
+
+
+def test_an_old_wording_is_compared_and_restored(plant, editor):
+    write(plant.plant, "shifts", LONGER)
+    assert editor.open("knowledge_document_compare", plant.shifts.pk, 2).all("//ins") == ["12"]
+    form = editor.open("knowledge_document_restore", plant.shifts.pk, 1)
+    write(plant.plant, "shifts", SHIFTS.replace("8 hours", "9 hours"))
+    again = form.press("Restore")
+    assert "Someone else saved" in again
+    assert "Revision 4 is published" in again.press("Restore")
+    assert "8 hours" in in_force(plant)
+
+
+def test_withdrawing_names_what_refers_to_the_document(plant, editor):
+    write(plant.plant, "pay", "# Pay\n\nOvertime starts after the hours in Article 1 of the Shift Rules.")
+    asking = editor.open("knowledge_document_changelist").press("Withdraw", document=plant.shifts.pk)
+    assert "Referred to by Pay" in asking
+    assert in_force(plant)
+    asking.press("Withdraw")
+    assert not in_force(plant)
+    assert editor.open("knowledge_document_changelist", state="withdrawn").all("//a[@class='title']") == ["Shift Rules"]
+    editor.open("knowledge_document_act", action="reinstate", document=plant.shifts.pk).press("Reinstate")
+    assert in_force(plant)
+
+
+def test_moving_changes_who_reads(plant, root):
+    form = root.open("knowledge_document_act", action="move", document=plant.shifts.pk)
+    assert "1 document was moved" in form.press("Move to another folder", folder=plant.secrets.pk)
+    assert not in_force(plant)
+
+
+def test_broken_references_are_counted_and_listed(plant, editor):
+    assert "References that point nowhere1" in editor.open("index")
+    assert "Shift Rules Article 3 NightsArticle 9" in editor.open("knowledge_document_references")
+    assert "Points nowhere: Article 9" in editor.open("knowledge_document_detail", plant.shifts.pk)
+
+
+def test_the_list_is_searched_by_title_id_and_folder(plant, root):
+    def titles(**query):
+        return root.open("knowledge_document_changelist", **query).all("//a[@class='title']")
+
+    assert titles(q="policy leave") == ["Leave Policy"]
+    assert titles(q="travel") == ["出張旅費規程"]
+    assert titles(folder=plant.secrets.pk) == ["Zephyr Bonus Plan"]
+
+
+def test_markup_in_a_document_stays_text(plant, root):
+    write(plant.plant, "shifts", "# Shifts\n\n<img src=x onerror=alert(1)>", title="<script>alert(1)</script>")
+    for name, *number in (("detail",), ("change",), ("compare", 2), ("restore", 1)):
+        page = root.open(f"knowledge_document_{name}", plant.shifts.pk, *number)
+        assert not page.tree.xpath("//main//script | //main//img")
+
+
+@pytest.mark.parametrize("junk", ["", "x", "-1", "9" * 30, "9" * 5000, "\0", "²"])
+def test_junk_in_an_address_is_no_server_error(plant, root, junk):
+    query = dict.fromkeys(["page", "folder", "parent", "revision", "old", "q", "state", "document"], junk)
+    for name, *args in (
+        ("knowledge_document_changelist",),
+        ("knowledge_document_act",),
+        ("knowledge_document_add",),
+        ("knowledge_document_change", plant.shifts.pk),
+        ("knowledge_document_compare", plant.shifts.pk, 1),
+        ("knowledge_folder_add",),
+        ("knowledge_folder_people", plant.plant.pk),
+        ("knowledge_node_detail", junk or "n"),
+    ):
+        assert root.open(name, *args, action="move", **query).status in (200, 404)
