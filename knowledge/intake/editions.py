@@ -30,13 +30,19 @@ def words(name: str) -> tuple[str, ...]:
 
 def slug(name: str) -> str:
     """A readable ID: "001_Work Rules 2027" gives work-rules."""
+    whole = slugify(" ".join(_core(name)), allow_unicode=True)
+    return whole if len(whole) <= 40 else whole[:41].rpartition("-")[0] or whole[:40]
+
+
+def _core(name: str) -> tuple[str, ...]:
+    """Its words, less a leading number that only sets the order of the files."""
     kept = words(name) or (name,)
-    return slugify(" ".join(kept[len(kept) > 1 and kept[0].isdigit() :]), allow_unicode=True)[:40].strip("-_")
+    return kept[1:] if len(kept) > 1 and kept[0].isdigit() else kept
 
 
 def are_siblings(one: str, other: str) -> bool:
     """Names that share a part and differ in more than edition, like 就業規則_東京 and 就業規則_大阪."""
-    first, second = slug(one), slug(other)
+    first, second = "".join(_core(one)), "".join(_core(other))
     if first == second:
         return False
     return bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]

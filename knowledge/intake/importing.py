@@ -7,7 +7,9 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import Any, TypedDict
 
+from django.apps import apps
 from django.contrib.auth.models import User
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -23,6 +25,7 @@ from knowledge.intake.identity import Entry, Identifier
 from knowledge.models import Document, Folder, Level, Revision, Section, Source
 
 PREVIEWED_DOCUMENTS = 200
+MANY_SECTIONS = 500
 _LISTS = (".json", ".jsonl", ".ndjson")
 
 
@@ -48,6 +51,7 @@ class Import:
     claimed: dict[str, str] = field(default_factory=dict)
 
     def run(self, files: Iterable[File]) -> Iterator[Report]:
+        stored = 0
         for file in files:
             try:
                 if file.problem:
@@ -65,23 +69,28 @@ class Import:
                     report := Report(path=file.path, status="failed", error=str(error), warnings=[], documents=[])
                 )
             self.claim(report)
+            if report["status"] != "unchanged" and not self.preview:
+                stored += sum(len(document["sections"]) for document in report["documents"])
             yield report
+        if stored >= MANY_SECTIONS:
+            _analyse()
 
     def claim(self, report: Report) -> None:
         """Note a finished file's documents, which no other file of the batch may overwrite."""
         self.claimed.update((document["id"], report["path"]) for document in report["documents"])
 
     def _store(self, file: File, drafts: list[Draft]) -> Report:
-        places = placing.Places(self.user)
-        top = self.folder if isinstance(self.folder, Folder) else places.folder(None, self.folder)
+        start, names = (self.folder, ()) if isinstance(self.folder, Folder) else (None, self.folder)
+        inside = (*names, *file.folders)
+        places, made = placing.folders(self.user, start, [names, inside, *(inside + draft.path for draft in drafts)])
+        top, home = places[names], places[inside]
         access.require(self.user, Level.EDIT, top.pk)
-        warnings: list[str] = []
-        home = places.folder(top, file.folders)
         rows = PurePosixPath(file.name).suffix.lower() in _LISTS
         entries = [
-            Entry(draft, places.folder(home, draft.path), identity.origin(home, file.name, draft if rows else None))
+            Entry(draft, places[inside + draft.path], identity.origin(home, file.name, draft if rows else None))
             for draft in drafts
         ]
+        warnings: list[str] = []
         editable = access.editable_documents(self.user) if self.user else Document.objects.all()
         gone = Identifier(editable, home, file.name, self.claimed, warnings).identify(entries)
         documents = [entry.document for entry in entries if entry.document]
@@ -90,7 +99,7 @@ class Import:
         if self.readers:  # Late, because a new group holds the audit log until commit.
             excluded = placing.restrict(self.user, top, self.readers)
             placing.check_readers(top, self.readers, documents)
-            if excluded and top not in places.made:
+            if excluded and top not in made:
                 warnings.append(_("These groups no longer have access to the folder: %s.") % ", ".join(excluded))
         if gone:
             set_withdrawn(self.user, gone, True)
@@ -138,6 +147,13 @@ class Import:
         for revision, key, *values in rows.order_by("position").values_list("revision", "key", *columns):
             sections[revision].append({"id": key, **dict(zip(columns, values, strict=True))})
         return [{"id": each.key, "title": each.title, "sections": sections[shown.get(each.pk)]} for each in documents]
+
+
+def _analyse() -> None:
+    """Tell the query planner at once. A private server may stop before autovacuum comes round."""
+    tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 class _Previewed(Exception):

@@ -1,49 +1,52 @@
 """The folders that an import fills, and who may read them."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from django.contrib.auth.models import Group, User
+from django.forms import model_to_dict
 from django.utils.translation import gettext as _
 
-from knowledge.access import groups_on
-from knowledge.actions.folders import save_folder, set_grant
+from knowledge.access import groups_on, require
+from knowledge.actions.changes import changing
+from knowledge.actions.folders import MAX_DEPTH, save_folder, set_grant
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Grant, Level
 
+Path = tuple[str, ...]
 
-class Places:
-    """Finds or creates folders by name, within one transaction."""
 
-    def __init__(self, user: User | None) -> None:
-        self.user = user
-        self.made: set[Folder] = set()
-        self.children: dict[Folder | None, dict[str, Folder]] = {}
-        self.known: dict[tuple[Folder | None, Sequence[str]], Folder] = {}
-
-    def folder(self, start: Folder | None, names: tuple[str, ...]) -> Folder:
-        if (start, names) not in self.known:
-            folder = start
-            for name in filter(None, (" ".join(filter(None, name.strip().split(" ")))[:255] for name in names)):
-                folder = self._child(folder, name)
-            if folder is None:
-                raise Refused(_("Name the folder to import into, such as Rules/Travel."))
-            self.known[start, names] = folder
-        return self.known[start, names]
-
-    def _child(self, parent: Folder | None, name: str) -> Folder:
-        if parent not in self.children:
-            self.children[parent] = {folder.name: folder for folder in Folder.objects.filter(parent=parent)}
-        siblings = self.children[parent]
-        if name not in siblings:
+def folders(user: User | None, start: Folder | None, paths: Iterable[Path]) -> tuple[dict[Path, Folder], list[Folder]]:
+    """The folder at each path below `start`, and those of them that had to be made. One level at a time, in bulk."""
+    tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
+    deepest = max(map(len, tidy.values()), default=0)
+    if deepest and deepest + _depth(start) > MAX_DEPTH:
+        raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)
+    found: dict[Path, Folder] = {(): start} if start else {}
+    made: list[Folder] = []
+    with changing(user) as change:
+        for depth in range(1, deepest + 1):
+            level = {path[:depth]: found.get(path[: depth - 1]) for path in tidy.values() if len(path) >= depth}
+            parents = {parent.pk for parent in level.values() if parent}
+            there = list(Folder.objects.filter(parent__any=parents) if parents else Folder.objects.filter(parent=None))
+            exact = {(each.parent_id, each.name): each for each in there}
             # "hr" must not become an open twin beside a restricted "HR".
-            twins = (each for each in siblings.values() if each.restricted and _fold(each.name) == _fold(name))
-            if twin := next(twins, None):
-                return twin
-            siblings[name] = save_folder(self.user, Folder(name=name, parent=parent))
-            self.children[siblings[name]] = {}
-            self.made.add(siblings[name])
-        return siblings[name]
+            twins = {(each.parent_id, _fold(each.name)): each for each in there if each.restricted}
+            for path, parent in level.items():
+                above, name = parent.pk if parent else None, path[-1]
+                found[path] = (
+                    exact.get((above, name)) or twins.get((above, _fold(name))) or Folder(name=name, parent=parent)
+                )
+            new = [found[path] for path in level if found[path].pk is None]
+            require(user, Level.EDIT, *{folder.parent_id for folder in new})
+            made += Folder.objects.bulk_create(new)  # The tree gives them nodes when their documents arrive.
+        for folder in made:
+            change.log("folder.saved", folder=folder.pk, before=None, now=model_to_dict(folder))
+    return {path: found[steps] for path, steps in tidy.items()}, made
+
+
+def _depth(folder: Folder | None) -> int:
+    return 1 + _depth(folder.parent) if folder else 0
 
 
 def _fold(name: str) -> str:
