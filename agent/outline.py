@@ -56,12 +56,12 @@ def _opened(reader: Reader, level: list[Entry], left: int) -> dict[str, list[Ent
     while (nodes := [entry.id for entry in level if not entry.is_leaf]) and left > NODE_BYTES:
         below = browsing.children(reader, nodes[: left // NODE_BYTES])
         costs = {node: _cost(below[node], depth) for node in nodes if node in below}
-        if sum(costs.values()) > left or len(nodes) > left // NODE_BYTES:
-            left, reserve = left - reserve, 0
+        whole = sum(costs.values()) <= left and len(nodes) <= left // NODE_BYTES
+        left -= 0 if whole else reserve
         for node in sorted(costs, key=costs.__getitem__):
             if costs[node] <= left:
                 opened[node], left = below[node], left - costs[node]
-        level, depth = [child for node in nodes for child in opened.get(node, [])], depth + 1
+        level, depth = [child for node in costs for child in opened[node]] if whole else [], depth + 1
     return opened
 
 

@@ -17,10 +17,11 @@ from knowledge.tree import browsing
 from knowledge.tree.browsing import Entry
 
 HITS = 70
-IN_FULL = 8
+IN_FULL = 14
 SECTION_SHARE = 0.17  # Of the budget. The best match may take half as much again.
 ROW_SHARE = 0.5
-FULLER_ROWS = 15  # The first rows say more. After them, what the map lists is not repeated.
+FULLER_ROWS = 15  # The first rows say more.
+MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
 MOST_LINKS = 4
 BULLET = re.compile(r"^ *(?:[#>*-]+|\d+\.) ", re.MULTILINE)
@@ -57,7 +58,7 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
     rows = [
         _row(hit.section, trails[hit.section.pk], FULLER_ROW_BYTES if rank < FULLER_ROWS else ROW_BYTES)
         for rank, hit in enumerate(hits)
-        if rank < FULLER_ROWS or hit.section.handle not in mapped
+        if rank < MAPPED_ROWS or hit.section.handle not in mapped
     ]
     for_text = budget - _listing(rows[3:], int(budget * ROW_SHARE)).tokens
     excerpt, quoted = Excerpt(), set[Section]()
