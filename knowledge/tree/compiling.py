@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -87,7 +87,7 @@ def _chunks(keys: list[int], with_model: int, without: int) -> Iterator[list[int
 
 
 @contextmanager
-def _claimed(folders: Sequence[int]) -> Iterator[list[int]]:
+def _claimed(folders: list[int]) -> Iterator[list[int]]:
     with connection.cursor() as cursor:
         cursor.execute("SELECT id FROM unnest(%s::int[]) id WHERE pg_try_advisory_lock(%s, id)", [folders, LOCKS])
         held = [folder for (folder,) in cursor.fetchall()]

@@ -58,8 +58,9 @@ def opening(paragraphs: Sequence[str]) -> str:
 def describe(node: Node, children: Sequence[Node]) -> None:
     """Give a node the text that follows from its children, which come in order."""
     names: list[str] = []
+    share = max(2, 16 // max(len(children), 1))
     for child in children[:50]:
-        names += child.extract.split("; ")[:2] if child.kind == Kind.RUN else [clip(_subject(child), NAME)]
+        names += child.extract.split("; ")[:share] if child.kind == Kind.RUN else [clip(_subject(child), NAME)]
     node.extract = clip("; ".join(dict.fromkeys(names)), LISTING)
     if node.kind in GROUPS and children:
         node.rank = children[0].rank

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
-from math import ceil
+from math import ceil, log
 from typing import Protocol, TypeAlias
 
 Item: TypeAlias = "Group | int"
@@ -32,6 +32,10 @@ class Group:
 
 def members(item: Item) -> list[int]:
     return [item] if isinstance(item, int) else [member for child in item.children for member in members(child)]
+
+
+def height(item: Item) -> int:
+    return 0 if isinstance(item, int) else 1 + max(map(height, item.children))
 
 
 class Sorter(Protocol):
@@ -117,7 +121,10 @@ def arrange(size: int, before: Group, sorter: Sorter, widest: int, top: int, afr
         parts = split(items)
         lightest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
         items = [item for part in parts for item in ([Group(part)] if part is lightest else part)]
-    return Group(items)
+    result = Group(items)
+    if height(result) > 2 * ceil(log(size, widest)) and not afresh:  # Growth at one spot has made it lopsided.
+        return arrange(size, before, sorter, widest, top, afresh=True)
+    return result
 
 
 def _copy(group: Group) -> Group:
@@ -137,5 +144,5 @@ def _inherit(before: Group, after: Group) -> None:
         shared = Counter(old for member in held for old in holders[member])
         matches += [(n / (len(held) + sizes[old] - n), old, new) for old, n in shared.items()]
     for overlap, old, new in sorted(matches, key=lambda match: -match[0]):
-        if overlap >= 0.5 and new.identity is None and sizes.pop(old, None):
+        if overlap >= 0.5 and new.identity is None and sizes.pop(old, 0):
             new.identity = old.identity

@@ -108,8 +108,8 @@ def _store(jobs: Sequence[Job]) -> None:
 def _account(jobs: Sequence[Job]) -> None:
     usages = defaultdict(list)
     for job in jobs:
-        if job.written:
-            usages[job.node.folder_id] += job.written.usages
+        for usage in job.written.usages if job.written else ():
+            usages[job.node.folder_id].append(usage)
     for folder, used in usages.items():
         Compile.objects.filter(folder=folder).update(
             calls=F("calls") + len(used),

@@ -73,7 +73,7 @@ class Outline:
 
     def _enclose(self, node: Node, branches: list[Branch]) -> Branch:
         numbers = {branch.node.pk: number for number, branch in enumerate(branches) if branch.node.pk}
-        groups = {key: self.below[key] for key in (node.pk, *self.runs) if key}
+        groups: dict[int | None, list[int]] = {key: self.below[key] for key in (node.pk, *self.runs) if key}
 
         def branch(item: Item) -> Branch:
             if isinstance(item, int):

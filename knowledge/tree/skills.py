@@ -141,7 +141,7 @@ def _slug(text: str) -> str:
 
 
 def _skill_name(label: str) -> str:
-    """Clients take only a-z, 0-9 and hyphens, so Japanese is spelt by its reading: 就業規則 is syuugyou-kisoku."""
+    """Clients take only a-z, 0-9 and hyphens, so Japanese is spelt by its reading: 規程 is kitei."""
     if not label.isascii():
         words = Dictionary().tokenizer().tokenize(unicodedata.normalize("NFKC", label))
         label = " ".join(

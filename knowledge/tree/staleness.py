@@ -51,7 +51,7 @@ def _wake() -> None:
 
 
 def regroup(folders: Iterable[int]) -> None:
-    Compile.objects.filter(folder__any=folders).update(regroup=True)
+    Compile.objects.filter(folder__any=list(folders)).update(regroup=True)
 
 
 def bereave(keys: Collection[int]) -> None:

@@ -64,7 +64,8 @@ class Topics:
     def second_homes(self, top: Group) -> dict[int, Group]:
         """For members that fit another branch nearly as well as their own, the topic in it that they would join."""
         homes = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
-        branches, found = top.subgroups, {}
+        branches = top.subgroups
+        found: dict[int, Group] = {}
         sums = {group: self.vectors[members(group)].sum(axis=0) for group in top.descendants()}
         for branch in branches if branches[1:] else ():
             others = Group([other for other in branches if other is not branch])

@@ -1,0 +1,111 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from knowledge.access import Reader
+from knowledge.actions.folders import delete_folder, save_folder
+from knowledge.actions.publishing import take_effect
+from knowledge.models import Section
+from knowledge.tree import browsing
+from knowledge.tree.compiling import compile_now
+from tests.company import folder, person, write
+from tests.knowledge.tree.garden import entries, entry, notes, outline, regulation
+
+DAY = timedelta(days=1)
+
+
+def labels(listed):
+    return [each.label for each in listed]
+
+
+def test_a_document_has_its_chapters_at_once_without_needless_levels(rules, employee):
+    write(rules, "work", regulation(2, 1, 14))
+    write(rules, "short", regulation(2).replace("就業規則", "細則"))
+    assert [line for line in outline(employee) if not line.startswith("    ")] == [
+        "Rules",
+        *[" 細則", "  第1条 条名1", "  第2条 条名2"],
+        *[" 就業規則", "  第1章 章名1", "   第1条 条名1", "   第2条 条名2", "  第3条 条名3"],
+        *["  第3章 章名3", "   第4条 – 第10条", "   第11条 – 第17条"],
+    ]
+    assert entry(employee, "第1章 章名1").guide == "条名1; 条名2"
+
+
+def test_rows_of_one_article_keep_their_order_in_runs(rules, employee):
+    law = folder("就業規則", rules)
+    for number in reversed(range(1, 15)):
+        write(law, f"row-{number % 5}-{number}", "本文。", title=f"就業規則 第{number}条 条名")
+    compile_now()
+    assert outline(employee)[2:5] == ["  第1条 – 第7条", "   第1条 条名", "   第2条 条名"]
+    assert outline(employee)[-1] == "   第14条 条名"
+
+
+def test_trails_paths_and_sections_agree(rules, employee):
+    write(rules, "work", regulation(2, 2))
+    reader, chapter = Reader.of(employee), entry(employee, "第2章 章名2")
+    sections = browsing.sections_under(reader, chapter.id)
+    assert labels(sections) == ["第3条 条名3", "第4条 条名4"]
+    assert len(browsing.sections_under(reader, "work")) == 4
+    trail = browsing.trails(reader, sections)[sections[0].pk]
+    assert labels(trail) == ["Rules", "就業規則", "第2章 章名2"]
+    assert browsing.paths(reader, [chapter.id, "work"]) == {chapter.id: trail, "work": trail[:2]}
+    assert browsing.children(reader, ["work"])["work"][1] == chapter
+
+
+def test_forbidden_missing_and_malformed_ids_look_the_same(company):
+    notes(company.secrets, 30)
+    compile_now()
+    secret = [e.id for _, e in entries(company.hr) if e.folder == company.secrets.pk]
+    ids = [*secret, "zephyr-plan", "n999999", "n" + "9" * 30, "", "n-1", "a\0b", "\ud800"]
+    for user in (company.employee, company.outsider):
+        reader = Reader.of(user)
+        assert browsing.children(reader, ids) == browsing.paths(reader, ids) == browsing.see_also(reader, ids) == {}
+        assert not any(browsing.sections_under(reader, id) for id in ids)
+        hidden = Section.objects.filter(revision__document=company.bonus)
+        assert not any(browsing.trails(reader, hidden).values())
+    assert outline(company.outsider) == []
+
+
+def test_a_subfolders_reader_sees_nothing_of_its_parent(rules):
+    write(folder("第1章", folder("就業規則", rules), readers=["Guests"]), "one", "本文。", title="就業規則 第1条 目的")
+    guest = person("guest", "Guests")
+    reader = Reader.of(guest)
+    assert outline(guest) == ["第1章", " 就業規則 第1条 目的"]
+    assert [labels(trail) for trail in browsing.trails(reader, reader.sections()).values()] == [["第1章"]]
+
+
+def test_a_past_day_has_its_own_sections_and_no_guides(rules, employee):
+    today = timezone.localdate()
+    write(rules, "work", regulation(2), title="旧規則", effective=today - 9 * DAY)
+    write(rules, "work", regulation(2, 2))
+    write(rules, "new", "# New\n\nText.")
+    write(rules, "future", "# Future\n\nText.", effective=today + DAY)
+    assert outline(employee, today - DAY) == ["Rules", " 旧規則", "  第1条 条名1", "  第2条 条名2"]
+    assert not any(each.guide or each.about for _, each in entries(employee, today - DAY))
+    assert "Future" not in repr(entries(employee))
+    then = Reader.of(employee, today - DAY)
+    assert labels(browsing.trails(then, then.sections()).popitem()[1]) == ["Rules", "旧規則"]
+    assert browsing.children(then, [entry(employee, "第2章 章名2").id]) == {}
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_a_revision_shows_on_its_day_even_before_the_sweep(rules, employee, monkeypatch, swept):
+    tomorrow = timezone.localdate() + DAY
+    write(rules, "note", "# Old\n\nText.")
+    write(rules, "note", regulation(2), effective=tomorrow)
+    assert outline(employee) == ["Rules", " Old"]
+    monkeypatch.setattr(timezone, "localdate", lambda: tomorrow)
+    if swept:
+        take_effect()
+    assert outline(employee) == ["Rules", " 就業規則", "  第1条 条名1", "  第2条 条名2"]
+
+
+def test_folders_are_followed_as_they_are_renamed_moved_and_deleted(rules, employee):
+    one, two = folder("A", rules), folder("B", rules)
+    one.name, one.parent = "C", two
+    save_folder(None, one)
+    assert outline(employee) == ["Rules", " B", "  C"]
+    delete_folder(None, one)
+    compile_now()
+    assert outline(employee) == ["Rules", " B"]
+    assert entry(employee, "B").guide == ""
