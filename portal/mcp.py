@@ -6,7 +6,7 @@ It keeps no session, so any web process can serve any request, and every request
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from asgiref.sync import sync_to_async
+from asgiref.sync import async_to_sync, sync_to_async
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -36,9 +36,9 @@ ASK = {
 
 
 @csrf_exempt
-async def serve(request: HttpRequest) -> HttpResponse:
+def serve(request: HttpRequest) -> HttpResponse:
     """A Django view around the SDK's transport, so that /mcp has the same host check and logs as any page."""
-    token = await sync_to_async(PersonalToken())(request)
+    token = PersonalToken()(request)
     if token is None:
         return unauthorized(request)
 
@@ -53,9 +53,13 @@ async def serve(request: HttpRequest) -> HttpResponse:
     )
     headers = [(name.encode(), value.encode("latin-1")) for name, value in request.headers.items()]
     inner = Request(request.method or "", f"http://{host}/mcp", headers=headers, content=request.body)
-    async with sdk.run():
-        reply = await ASGITransport(sdk.handle_request).handle_async_request(inner)
-    return HttpResponse(await reply.aread(), status=reply.status_code, headers=dict(reply.headers))
+
+    async def exchange() -> HttpResponse:
+        async with sdk.run():
+            reply = await ASGITransport(sdk.handle_request).handle_async_request(inner)
+        return HttpResponse(await reply.aread(), status=reply.status_code, headers=dict(reply.headers))
+
+    return async_to_sync(exchange)()
 
 
 def _server(user: User) -> "Server[Any]":

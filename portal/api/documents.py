@@ -1,16 +1,16 @@
 """Reading and revising documents."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import QuerySet
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Router, Schema
 
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.actions.publishing import Wording, publish
 from knowledge.models import Level, Revision, Section
-from portal.api.schemas import Body, Text, found, gives
+from portal.api.schemas import Body, Day, Text, found, gives
 from portal.api.security import Request, WritingToken
 
 router = Router(tags=["Documents"])
@@ -55,7 +55,7 @@ class WholeSection(ListedSection):
 class NewWording(Body):
     title: Text
     text: Text = Field(description="The whole document, as Markdown.")
-    effective: date | None = Field(None, description="Today, unless stated.")
+    effective: Day | None = Field(None, description="Today, unless stated.")
     based_on: int | None = Field(None, description="Refuse unless this is still the latest revision number.")
 
 
@@ -77,9 +77,9 @@ def list_folders(request: Request) -> list[dict[str, Any]]:
 def list_documents(
     request: Request,
     folder: int | None = None,
-    as_of: date | None = None,
+    as_of: Day | None = None,
     after: Text = "",
-    limit: int = Query(200, ge=1, le=1000),
+    limit: Annotated[int, Field(ge=1, le=1000)] = 200,
 ) -> QuerySet[Revision]:
     """The documents in force, in order of ID. For the next page, give the last ID as `after`."""
     revisions = Reader.of(request.user, as_of).revisions().filter(document__key__gt=after)
@@ -89,7 +89,7 @@ def list_documents(
 
 
 @router.get("/documents/{path:id}", response=gives(WholeDocument))
-def read_document(request: Request, id: Text, as_of: date | None = None) -> Revision:
+def read_document(request: Request, id: Text, as_of: Day | None = None) -> Revision:
     """The wording in force."""
     return found(Reader.of(request.user, as_of).revisions().filter(document__key=id))
 
@@ -103,6 +103,6 @@ def revise_document(request: Request, id: Text, body: NewWording) -> Revised:
 
 
 @router.get("/sections/{path:id}", response=gives(WholeSection))
-def read_section(request: Request, id: Text, as_of: date | None = None) -> Section:
+def read_section(request: Request, id: Text, as_of: Day | None = None) -> Section:
     """One section in force. Write the `#` in its ID as `%23`."""
     return found(Reader.of(request.user, as_of).sections().filter(key=id))

@@ -1,19 +1,20 @@
 """Uploading files, which a worker then imports."""
 
-from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from pydantic.json_schema import SkipJsonSchema
 
 from knowledge import access
 from knowledge.intake import uploading
 from knowledge.intake.formats.limits import check_size
 from knowledge.models import Level
 from knowledge.models.uploads import Upload
-from portal.api.schemas import found, gives
+from portal.api.schemas import Day, found, gives
 from portal.api.security import Request, WritingToken
 
 router = Router(tags=["Documents"])
+_CLOSED_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": {"additionalProperties": False}}}}}
 
 
 class Report(Schema):
@@ -33,9 +34,12 @@ class Job(Schema):
     files: list[Report] = Field(description="What has become of each file so far.")
 
 
-@router.post("/uploads", response=gives(Job, 202), auth=WritingToken())
+@router.post("/uploads", response=gives(Job, 202), auth=WritingToken(), openapi_extra=_CLOSED_FORM)
 def upload(
-    request: Request, folder: Form[int], files: File[list[UploadedFile]], effective: Form[date | None] = None
+    request: Request,
+    folder: Form[int],
+    files: Annotated[list[UploadedFile], File(min_length=1)],
+    effective: Form[Day | SkipJsonSchema[None]] = None,  # A form cannot say null.
 ) -> Status[Job]:
     """Queue files or ZIP archives for import. A file that was imported before revises its document."""
     place = found(access.folders_for(request.user, Level.EDIT).filter(pk=folder))

@@ -1,14 +1,19 @@
 from importlib.metadata import version
 
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import path
+from django.urls import path, re_path
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
+from ninja.renderers import JSONRenderer
 
 from agent.allowance import OverLimit
 from knowledge.errors import NotFound, Refused
 from portal.api import documents, uploads, walks
+from portal.api.schemas import strictly
 from portal.api.security import PersonalToken, unauthorized
 from portal.security import POLICY
 
@@ -20,15 +25,21 @@ class Reference(Swagger):
         return response
 
 
+class Unescaped(JSONRenderer):
+    json_dumps_params = {"ensure_ascii": False}
+
+
 api = NinjaAPI(
     title="Tadoru",
     version=version("tadoru"),
     description="Ask, read and publish as the owner of a personal token. Make one at /accounts/tokens/.",
     urls_namespace="api",
     auth=PersonalToken(),
+    renderer=Unescaped(),
     docs=Reference({"validatorUrl": None}),
 )
 api.add_decorator(never_cache, mode="view")
+api.add_decorator(strictly)
 api.add_exception_handler(AuthenticationError, unauthorized)
 for router in (walks.router, documents.router, uploads.router):
     api.add_router("", router)
@@ -46,4 +57,13 @@ def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return JsonResponse({"detail": "; ".join(problems)}, status=422)
 
 
-urlpatterns = [path("", api.urls)]
+@api.exception_handler(RequestDataTooBig)
+@api.exception_handler(TooManyFilesSent)
+def too_large(request: HttpRequest, error: object) -> HttpResponse:
+    return JsonResponse({"detail": _("The request is too large: divide it, or upload a ZIP archive.")}, status=413)
+
+
+urlpatterns = [
+    path("", api.urls),
+    re_path("", csrf_exempt(lambda request: refused(request, NotFound()))),  # JSON, rather than the portal's page.
+]

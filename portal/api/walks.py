@@ -3,14 +3,14 @@
 import json
 from collections.abc import AsyncIterator
 from datetime import date, datetime
-from typing import Any, Self
+from typing import Annotated, Any, Self
+from urllib.parse import urlencode
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
-from django.utils.http import urlencode
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Router, Schema
 
 from agent import asking, live
 from agent.audit import chain
@@ -18,7 +18,7 @@ from agent.models import Origin, Status, Walk
 from agent.steps import walk_record
 from agent.trail import release_connection
 from agent.viewing import REVIEW, WalkView, own_walks, reviewable_walks, views
-from portal.api.schemas import Body, found, gives
+from portal.api.schemas import Body, Day, found, gives
 from portal.api.security import Request
 from portal.pages.paging import page_of
 
@@ -27,7 +27,7 @@ router = Router(tags=["Questions"])
 
 class Question(Body):
     question: str = Field(examples=["How many days of paid leave do I get?"])
-    as_of: date | None = Field(None, description="Answer from the wording that was in force on this earlier day.")
+    as_of: Day | None = Field(None, description="Answer from the wording that was in force on this earlier day.")
     conversation: UUID | None = Field(None, description="An earlier answer's conversation, to follow it up.")
 
 
@@ -119,12 +119,12 @@ async def _events(user: User, walk: Walk) -> AsyncIterator[str]:
 
 
 def _event(name: str, data: dict[str, Any]) -> str:
-    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+    return f"event: {name}\ndata: {json.dumps(data, ensure_ascii=False)}\n\n"
 
 
 @router.get("/walks", response=gives(Walks))
 def list_walks(
-    request: Request, everyone: bool = False, before: str = "", limit: int = Query(50, ge=1, le=200)
+    request: Request, everyone: bool = False, before: str = "", limit: Annotated[int, Field(ge=1, le=200)] = 50
 ) -> Walks:
     """Your walks, newest first. A reviewer can list everyone's, and that is logged."""
     user = request.user
