@@ -20,6 +20,11 @@ def test_short_files_in_every_encoding(text, encoding):
     assert draft("a.TXT", text.replace("\n", "\r\n").encode(encoding)).text == text
 
 
+def test_one_windows_apostrophe_in_a_long_text():
+    text = "Staff may take leave. " * 40 + "The employee’s manager decides." + " Staff may take leave." * 400
+    assert draft("a.txt", text.encode("cp1252")).text == text
+
+
 def test_invisible_marks_neither_change_the_encoding_nor_stay():
     assert draft("a.txt", "Rule \u200e12.3 か\u3099 \ufa19").text == "Rule 12.3 が \ufa19"
 
