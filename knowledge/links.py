@@ -6,15 +6,14 @@ only among what that reader may read, so a forbidden target is exactly a missing
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from knowledge.access import Reader
 from knowledge.intake import mentions
@@ -133,18 +132,24 @@ def _copy(table: str, columns: str, rows: list[tuple[Any, ...]]) -> None:
 def around(reader: Reader, sections: Iterable[Section], limit: int = LIMIT) -> dict[int, list[Link]]:
     """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
     links: dict[int, list[Link]] = {section.pk: [] for section in sections}
-    found = _mentions_around(reader, list(links), limit) if links else []
-    if not found:
-        return links
-    resolver = _Resolver(reader, {key for mention in found for key in mention.keys})
-    ends: dict[tuple[int, int, bool], Any] = {}
+    found = _mentions_around(reader, links.keys(), limit)
+    anchored = defaultdict(list)
+    for target in _candidates(reader, _Target, _TARGETS, {key for mention in found for key in mention.keys}):
+        anchored[target.key].append(target)
+    ends: dict[tuple[int, int, bool], _Source] = {}
+    folders = {mention.folder for mention in found}
     for mention in found:  # Exceptions come first, so they are the ones kept.
-        for rank, target in enumerate(resolver.targets(mention)):
-            if target != mention.section and mention.section in links and rank < limit:
-                ends.setdefault((mention.section, target, False), mention)
-            if target != mention.section and target in links:
-                ends.setdefault((target, mention.section, True), mention)
-    others = {other.pk: other for other in reader.sections().filter(pk__any={pk for _, pk, _ in ends})} if ends else {}
+        for rank, target in enumerate(_resolve(reader, mention, anchored)):
+            folders.add(target.folder)
+            if target.section != mention.section and mention.section in links and rank < limit:
+                ends.setdefault((mention.section, target.section, False), mention)
+            if target.section != mention.section and target.section in links:
+                ends.setdefault((target.section, mention.section, True), mention)
+    if not ends:
+        return links
+    # Postgres takes milliseconds to plan around thousands of folders, so name only those that matter.
+    narrowed = replace(reader, folder_ids=reader.folder_ids & folders)
+    others = {other.pk: other for other in narrowed.sections().filter(pk__any={other for _, other, _ in ends})}
     for (pk, other, incoming), mention in ends.items():
         if other in others:
             links[pk].append(Link(others[other], incoming, mention.exception, mention.text, mention.paragraph))
@@ -164,66 +169,92 @@ def broken(reader: Reader) -> QuerySet[Mention]:
     return found.select_related("section__revision__document").defer("section__revision__text").order_by("pk")
 
 
-def _mentions_around(reader: Reader, pks: list[int], limit: int) -> list[Any]:
-    mine = Q(section__any=pks)
-    keys = Anchor.objects.filter(section__any=pks).values("key")
-    candidates = (
-        Mention.objects.filter(mine).values("pk").union(Mention.objects.filter(key__in=keys).values("pk"), all=True)
-    )
-    rank = Window(RowNumber(), ["key", Case(When(mine, "section"))], ["-exception", "pk"])
-    rows = (
-        Mention.objects.filter(pk__in=candidates, section__in=reader.sections())
-        .annotate(rank=rank, folder=F("section__revision__document__folder"))
-        .filter(rank__lte=limit)
-        .order_by("-exception", "pk")
-        .values_list("section", "folder", "keys", "take", "paragraph", "text", "exception", named=True)
-    )
-    return list({(row.section, row.paragraph, row.text, row.keys[0]): row for row in rows}.values())
+class _Source(NamedTuple):
+    folder: int
+    section: int
+    key: str
+    keys: list[str]
+    take: int
+    paragraph: int
+    text: str
+    exception: bool
 
 
 class _Target(NamedTuple):
-    pk: int
-    number: str
-    position: int
-    document: int
     folder: int
+    section: int
+    key: str
+    number: str
 
 
-class _Resolver:
-    """Finds the sections that a mention means, among those that the reader may read."""
+_Row = TypeVar("_Row", _Source, _Target)
+_IN_FORCE = """
+JOIN knowledge_section section ON section.id = section_id
+JOIN knowledge_revision revision ON revision.id = revision_id AND effective <= %(day)s AND until > %(day)s
+JOIN knowledge_document document ON document.id = document_id AND NOT withdrawn AND NOT cancelled
+"""
+_SOURCES = f"""
+SELECT folder_id, section_id, mention.key, keys, take, paragraph, mention.text, exception FROM (
+    SELECT * FROM knowledge_mention WHERE section_id = ANY(%(wanted)s)
+    UNION
+    SELECT * FROM knowledge_mention
+    WHERE key = ANY(ARRAY(SELECT key FROM knowledge_anchor WHERE section_id = ANY(%(wanted)s)))
+) mention {_IN_FORCE} ORDER BY exception DESC, mention.id
+"""
+_TARGETS = f"""
+SELECT folder_id, section_id, anchor.key, section.number FROM knowledge_anchor anchor {_IN_FORCE}
+WHERE anchor.key = ANY(%(wanted)s) ORDER BY section_id
+"""
 
-    def __init__(self, reader: Reader, keys: set[str]) -> None:
-        self.reader = reader
-        self.anchored: dict[str, list[_Target]] = defaultdict(list)
-        rows = reader.sections().filter(anchors__key__in=keys).order_by("pk")
-        columns = ("anchors__key", "pk", "number", "position", "revision__document", "revision__document__folder")
-        for key, *target in rows.values_list(*columns):
-            self.anchored[key].append(_Target(*target))
 
-    def targets(self, mention: Any) -> list[int]:
-        for _, keys in groupby(mention.keys, lambda key: key.partition("#")[0]):
-            if found := [target for key in keys for target in self.anchored[key]]:
-                found = self._nearest(found, mention.folder)
-                if mention.take:
-                    found.sort(key=lambda target: ordinal(target.number))
-                    found = found[: mention.take] if mention.take > 0 else found[mention.take :]
-                return [target.pk for target in found]
+def _candidates(reader: Reader, kind: type[_Row], query: str, wanted: Collection[int | str]) -> list[_Row]:
+    """Ends of links within the reader's scope. The sections that are handed out are loaded through the reader."""
+    if not wanted:
         return []
+    with connection.cursor() as cursor:
+        cursor.execute(query, {"day": reader.day, "wanted": list(wanted)})
+        return [kind(*row) for row in cursor.fetchall() if row[0] in reader.folder_ids]
 
-    def _nearest(self, found: list[_Target], folder: int) -> list[_Target]:
-        """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
-        if len({(target.number, target.document) for target in found}) == len({target.number for target in found}):
-            return found
-        home = self._line(folder)
-        shared = {pk: len(home & self._line(pk)) + (pk == folder) for pk in {target.folder for target in found}}
-        best: dict[str, int] = defaultdict(int)
-        for target in found:
-            best[target.number] = max(best[target.number], shared[target.folder])
-        return [target for target in found if shared[target.folder] == best[target.number]]
 
-    def _line(self, folder: int | None) -> set[int]:
-        return {folder, *self._line(self._parents[folder])} if folder in self._parents else set()
+def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Source]:
+    found: dict[tuple[object, ...], _Source] = {}
+    referring: dict[str, set[int]] = defaultdict(set)
+    for mention in _candidates(reader, _Source, _SOURCES, pks):
+        if mention.section not in pks and len(referring[mention.key]) < limit:
+            referring[mention.key].add(mention.section)
+        if mention.section in pks or mention.section in referring[mention.key]:
+            found.setdefault((mention.section, mention.take, *mention.keys), mention)
+    return list(found.values())
 
-    @cached_property
-    def _parents(self) -> dict[int | None, int | None]:
-        return dict(self.reader.folders().values_list("pk", "parent"))
+
+def _resolve(reader: Reader, mention: _Source, anchored: dict[str, list[_Target]]) -> list[_Target]:
+    """The sections that a mention means, by the longest reading of its name that has any."""
+    for _name, keys in groupby(mention.keys, lambda key: key.partition("#")[0]):
+        if found := [target for key in keys for target in anchored[key]]:
+            found = _nearest(reader, found, mention.folder)
+            if not mention.take:
+                return found
+            found.sort(key=lambda target: ordinal(target.number))
+            return found[: mention.take] if mention.take > 0 else found[mention.take :]
+    return []
+
+
+def _nearest(reader: Reader, found: list[_Target], home: int) -> list[_Target]:
+    """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
+    if len({(target.number, target.folder) for target in found}) == len({target.number for target in found}):
+        return found
+    parents = _parents(reader)
+
+    def line(folder: int | None) -> set[int | None]:
+        return {folder, *line(parents[folder])} if folder in parents else set()
+
+    shared = {pk: len(line(home) & line(pk)) + (pk == home) for pk in {target.folder for target in found}}
+    best: dict[str, int] = defaultdict(int)
+    for target in found:
+        best[target.number] = max(best[target.number], shared[target.folder])
+    return [target for target in found if shared[target.folder] == best[target.number]]
+
+
+@lru_cache(maxsize=16)
+def _parents(reader: Reader) -> dict[int | None, int | None]:
+    return dict(reader.folders().values_list("pk", "parent"))

@@ -129,18 +129,20 @@ def paragraphs(body: list[Block]) -> list[list[Block]]:
 
 
 def _belongs(block: Block, style: str, count: int, outer: str, paragraph: _Paragraph) -> bool:
-    above = paragraph.blocks[-1]
+    first, above = paragraph.blocks[0], paragraph.blocks[-1]
     if block.text[0] == "#":
         return False
-    if block.verbatim or above.verbatim:
+    if block.verbatim:
         return not above.verbatim
-    if above.text[0] == "#" or (not style and is_wrapped(above, block)):
+    # English is often wrapped at about 80 columns, and a line may end with a sentence by chance.
+    full_line = block.adjoins and not above.verbatim and above.text.isascii() and 70 <= len(above.text) <= 80
+    if above.text[0] == "#" or (not style and (full_line or is_wrapped(above, block))):
         return True
     if paragraph.size > LONG_PARAGRAPH:
         return False
-    if _indent(block) >= _indent(paragraph.blocks[0]) + 2 and (style or marker(paragraph.blocks[0].text)[0]):
+    if _indent(block) >= _indent(first) + 2 and (style or paragraph.lists or marker(first.text[:20])[0]):
         return True
-    if not style or style == outer:
+    if not style or style == outer or above.verbatim:
         return False
     # A ２ or ② that no 1 came before is the second 項: the first goes unnumbered.
     return not (style in ("arabic", "circled") and count > 1 and paragraph.lists.get(style) != count - 1)
@@ -152,10 +154,11 @@ def _indent(block: Block) -> int:
 
 def render(paragraph: list[Block]) -> list[str]:
     """A paragraph's Markdown: one text, or several if its table is too long, each with the caption and header."""
-    *above, last = (block.text for block in paragraph)
+    *above, last = (f"\n{block.text}\n" if block.verbatim else block.text for block in paragraph)
     if not paragraph[-1].verbatim:
         return ["\n".join([*above, last]).strip()]
     caption = "\n".join(above).strip() + "\n\n" if above else ""
+    last = paragraph[-1].text
     rows = last.split("\n")
     if len(last) <= LONG_TABLE or len(rows) < 3 or not _TABLE_RULE.match(rows[1]):
         return [caption + last]

@@ -209,13 +209,14 @@ def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
         if this.kind != "clause":
             continue
         *_, final = steps = ordinal(this.number)
+        nested = len(steps) == 1 and blocks[n].text.startswith(("  ", "\t"))
         below = blocks[n + 1].text if n + 1 < len(blocks) else " "
         if this.level and has_articles:  # Its number is not the one that 第2条 means.
             found[n] = Heading(this.label, level=this.level)
             continue
         if this.level:
             keep = True
-        elif has_articles or (n and n - 1 not in found and is_wrapped(blocks[n - 1], blocks[n])):
+        elif has_articles or nested or (n and n - 1 not in found and is_wrapped(blocks[n - 1], blocks[n])):
             keep = False
         elif not this.doubtful:
             keep = True

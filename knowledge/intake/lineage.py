@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from rapidfuzz import fuzz
@@ -31,15 +31,27 @@ class _Article(NamedTuple):
     number: str
 
 
-def section_keys(document_key: str, parts: list[Part], previous: Sequence[Keyed], retired: set[str]) -> list[str]:
-    """A key for each part: that of the section which it continues, or one that the document has never used."""
-    ancestors = _ancestors([_article(part) for part in parts], [_article(section) for section in previous])
+def section_keys(
+    document_key: str, parts: list[Part], previous: Sequence[Keyed], retired: set[str], former: Iterable[Keyed] = ()
+) -> list[str]:
+    """A key for each part: that of the section which it continues, or one that the document has never used.
+
+    A retired key comes back only with the very words that it had in `former`, as when a wording is restored.
+    """
+    articles = [_article(part) for part in parts]
+    ancestors = _ancestors(articles, [_article(section) for section in previous])
+    dormant = {_article(section)[:2]: section.key for section in former if section.key in retired}
     taken = retired | {section.key for section in previous}
+    revived: set[str] = set()
     uses: Counter[str] = Counter()
     keys = []
     for n, part in enumerate(parts):
         if n in ancestors:
             keys.append(previous[ancestors[n]].key)
+            continue
+        if (key := dormant.get(articles[n][:2], "")) and key not in revived:
+            revived.add(key)
+            keys.append(key)
             continue
         key = stem = f"{document_key}#{part.number or ('top' if n == 0 else _name(part.label))}"
         while key in taken:

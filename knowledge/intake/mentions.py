@@ -31,7 +31,7 @@ _NAME_END = re.compile(
 )
 _NO_NAME_HAS = re.compile(r"を|[にてと]は|(?<!関)する|定める|される|場合")
 _INSIDE = re.compile(r"(?:・|に|関する|等の)$")
-_NAME_START = re.compile(r"^|(?<=[ぁ-ん・])(?=[^ぁ-ん])|(?<=別途)|(?<=[当弊]社)|(?<=別紙)|(?<=[又若及並][はび])")
+_NAME_START = re.compile(r"^|(?<=[ぁ-ん・])(?=[^ぁ-ん])|(?<=別途|原則)|(?<=[当弊]社)|(?<=別紙)|(?<=[又若及並][はび])")
 _SELF = re.compile(
     rf"(?:(?:^|[ぁ-ん])(?:本|当|本就業)|この\w{{0,12}}?)(?:{_COMPANY_RULES}|規定|基準|指針|法|法律|[政省府]?令)$"
 )
@@ -134,7 +134,7 @@ def _japanese(text: str, number: str, short: dict[str, Names]) -> Iterator[Refer
         if name:
             names = last_named if _SAME.search(name) else _readings(name, short)
             last_named = names or last_named
-        elif match["near"] or not joined:
+        elif match["near"] or not joined or chain[-1].addresses == ("",):
             names = ()
         if not joined:
             yield from _judged(chain, text, end)
@@ -242,6 +242,8 @@ def _english(text: str) -> Iterator[Reference]:
         name = _LEAD_IN.sub("", match["whole"] or match["after"] or match["before"] or "")
         words = name.split()
         names = () if "This" in words else tuple(_normal(" ".join(words[n:])) for n in _name_starts(words))
+        if len(words) == 2 and words[0].isupper():  # The "AML Rulebook" is "… Rules (AML)".
+            names += (_normal(words[0]),)
         before = text[max(0, match.start() - 100) : match.start()] + match[0].partition(" ")[0]
         exception = bool(_EXCEPT.search(before) or _NOT_APPLY.match(text, match.end()))
         if match["whole"]:

@@ -70,7 +70,7 @@ def follows(number: str, previous: str) -> bool:
 
 _TITLED_ARTICLE = re.compile(
     rf"(?P<name>.*?)\s*(?P<supplement>[附付]\s*則\s*)?(?P<number>{ARTICLE})(?=$|[\s（(【:：])"
-    r"|(?P<latin>.*?\S)(?:,?\s+(?P<word>(?i:section|article|rule|clause)\s+|§\s*)|\s+(?=\d+[A-Z]?\.\d))"
+    r"|(?P<latin>.*?\S)(?:,?\s+(?P<word>(?i:section|article|rule|clause)\s+|§\s*)|\s+(?=\d+[A-Z]?\.[\dA-Z(]))"
     rf"(?P<dotted>{DOTTED})(?(word)(?!\w)|(?:\.\S.*)?$)"
 )
 

@@ -38,8 +38,9 @@ def split(text: str, title: str) -> list[Part]:
     long = len(text.encode()) > SHORT
     passages = _passages(found, title, long)
     headed = [passage.heading for passage in passages[1:] if passage.body or not passage.encloses]
-    articles = [heading.number for heading in headed if heading.kind in ("article", "clause")]
     _, number = titled_article(title)
+    kinds = ("article",) if number and "条" in title else ("article", "clause")
+    articles = [heading.number for heading in headed if heading.kind in kinds]
     if number:  # The title says that this is one article, unless the text counts its own from the start.
         whole = len(articles) < 2 or not follows(articles[0].partition(".")[0], "")
     else:

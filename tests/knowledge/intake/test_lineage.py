@@ -10,13 +10,13 @@ REMOTE = "（在宅勤務）週に2日まで、自宅で働くことができる
 
 
 def suffixes(*editions):
-    previous, used = [], set()
+    previous, former = [], []
     for edition in editions:
         text = edition if isinstance(edition, str) else "\n".join(f"第{n}条 {a}" for n, a in enumerate(edition, 1))
         parts = split(text, "規則")
-        keys = section_keys("rules", parts, previous, used - {section.key for section in previous})
+        keys = section_keys("rules", parts, previous, {s.key for s in former} - {s.key for s in previous}, former)
         previous = [SimpleNamespace(key=key, **vars(part)) for key, part in zip(keys, parts, strict=True)]
-        used.update(keys)
+        former += previous
     return [key.removeprefix("rules#") for key in keys]
 
 
@@ -53,3 +53,7 @@ def test_an_id_is_never_given_to_another_article():
 
 def test_a_one_section_document_keeps_its_id():
     assert suffixes("Ask HR.", "全く別の文。") == ["top"]
+
+
+def test_a_restored_article_has_its_id_again():
+    assert suffixes([PURPOSE, LEAVE], [PURPOSE, PAY], [PURPOSE, PAY, LEAVE]) == ["1", "2v2", "2"]

@@ -98,7 +98,8 @@ def test_plain_japanese_regulation():
 
 
 def test_markdown_article_keeps_its_lists_and_subheadings():
-    text = "## 第1章 総則\n### 第1条 区分\n1. 次のとおり。\n    1. 正社員\n    2. 嘱託\n2. 別に定める。\n#### 補足\n注記。\n### 第2条 範囲\n全員。"
+    text = "## 第1章 総則\n### 第1条 区分\n1. 次のとおり。\n    1. 正社員\n    2. 嘱託\n2. 別に定める。\n"
+    text += "#### 補足\n注記。\n### 第2条 範囲\n全員。"
     first, second = split(text, "規程")
     assert first.paragraphs == ("1. 次のとおり。\n    1. 正社員\n    2. 嘱託", "2. 別に定める。", "#### 補足\n注記。")
     assert second.trail == ("第1章 総則",)
@@ -263,7 +264,8 @@ def test_splitting_loses_and_repeats_no_text(seed):
 
 
 def test_alternative_wordings_join_their_article():
-    text = "第1条（目的）甲。\n第2条（時間）乙。\n第3条（休日）丙。\n第2条（時間）丁。\n第3条（休日）戊。\n第4条（賃金）己。\n第2条 法の引用。"
+    text = "第1条（目的）甲。\n第2条（時間）乙。\n第3条（休日）丙。\n"
+    text += "第2条（時間）丁。\n第3条（休日）戊。\n第4条（賃金）己。\n第2条 法の引用。"
     assert [part.paragraphs for part in split(text, "規程")[1:]] == [
         ("乙。", "第2条（時間） 丁。"),
         ("丙。", "第3条（休日） 戊。"),
@@ -273,3 +275,14 @@ def test_alternative_wordings_join_their_article():
 
 def test_numbered_headings_of_a_foreword_leave_the_numbers_to_the_articles():
     assert numbers("## 1 意義\n説明。\n## 第1章 総則\n第1条 甲。\n第2条 乙。") == ["", "1", "2"]
+
+
+@pytest.mark.parametrize(("title", "indent"), [("就業規則 第38条", ""), ("休暇", "    ")])
+def test_list_items_above_tables_are_not_headings(title, indent):
+    items = "".join(f"{indent}{n}. 週{n}日の者\n\n| 年 |\n|---|\n| {n} |\n\n" for n in (1, 2))
+    assert len(split("次のとおり与える。\n" + items, title)) == 1
+
+
+def test_a_paragraph_keeps_its_wrapped_items_and_their_tables():
+    items = "1. Rates:\n   1. Staff, who\n      travel\n\n| a |\n|---|\n\n   2. Heads\n\n| b |\n|---|"
+    assert split(items + "\n\n2. Ask.", "Rates")[0].paragraphs == (items, "2. Ask.")
