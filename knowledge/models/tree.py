@@ -60,7 +60,7 @@ class Node(models.Model):
     fingerprint = models.CharField(max_length=32, blank=True)  # Of a document's text and structure from here down.
 
     # Written by the model: the card in the call for its parent, which also reads its siblings.
-    caption = models.TextField(blank=True)
+    caption = models.TextField(blank=True)  # A group's name. On a folder, that of the chain which is folded into it.
     guide = models.TextField(blank=True)
     card = models.TextField(blank=True)
     digest = models.CharField(max_length=32, blank=True)  # Of the input of its last wholly successful call.

@@ -83,15 +83,16 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     """What lies directly below each node or document. Missing and forbidden IDs are left out."""
     parents, documents = _resolve(reader, ids)
     listed = defaultdict(list)
-    for row in _rows(reader, Node.objects.filter(parent__any=[row.pk for row in parents.values()])):
-        listed[row.parent].append(row)
-    if folded := [row.pk for rows in listed.values() for row in rows if row.folded]:
-        for row in _rows(reader, Node.objects.filter(parent__any=folded)):
+    keys = {row.pk for row in parents.values()}
+    while keys:
+        for row in (rows := _rows(reader, Node.objects.filter(parent__any=keys))):
             listed[row.parent].append(row)
-    shown = {
-        id: [inner for row in listed[parent.pk] for inner in (listed[row.pk] if row.folded else [row])]
-        for id, parent in parents.items()
-    }
+        keys = {row.pk for row in rows if row.folded} - listed.keys()
+
+    def listing(key: int) -> list[_Row]:
+        return [inner for row in listed[key] for inner in (listing(row.pk) if row.folded else [row])]
+
+    shown = {id: listing(parent.pk) for id, parent in parents.items()}
     entries = _shortened(reader, _entries(reader, [row for rows in shown.values() for row in rows]))
     found = {id: [entries[row.pk] for row in rows if row.pk in entries] for id, rows in shown.items()}
     sections = _sections(reader, documents.values())
@@ -149,7 +150,8 @@ def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[Entry]]:
     def path(key: int) -> list[Entry]:
         if key not in rows:
             return []
-        return path(rows[key].parent) + ([entries[key]] if key in entries and not rows[key].folded else [])
+        above = path(rows[key].parent)
+        return above if key not in entries or (above and rows[key].folded) else [*above, entries[key]]
 
     return {start: path(start) for start in starts}
 

@@ -88,10 +88,15 @@ def _store(jobs: Sequence[Job]) -> None:
     for job in jobs:
         node, written = job.node, job.written
         node.stale = False
+        if node.kind == Kind.FOLDER and [(child.kind, child.pin) for child in job.children] == [(Kind.FOLDER, "")]:
+            [only] = job.children
+            node.caption, node.extract = f"{node.label} / {only.caption or only.label}", only.extract
+            Node.objects.filter(pk=only.pk).update(folded=True)
         if not (job.brief and written):
             continue
         node.guide, node.fault, node.digest = written.guide, written.fault, "" if written.fault else job.brief.digest
-        node.caption = (written.label or node.caption) if node.kind in GROUPS else ""
+        if node.kind in GROUPS and written.label:
+            node.caption = written.label
         for index, card in written.cards.items():
             # A card draws on the siblings, which a subfolder's readers may not be allowed to read.
             if (child := job.children[index]).kind != Kind.FOLDER:

@@ -29,8 +29,9 @@ def refit(folder: Folder, before: Folder | None) -> None:
     if before is None:
         return
     if (before.parent_id, before.restricted) != (folder.parent_id, folder.restricted):
-        left, node.parent_id, node.also_id = node.parent_id, _host(folder), None
-        node.save(update_fields=["parent", "also"])
+        left = node.parent_id
+        node.parent_id, node.also_id, node.folded = _host(folder), None, False
+        node.save(update_fields=["parent", "also", "folded"])
         bereave([left] if left else [])
         _announce(node)
     if before.name != folder.name:

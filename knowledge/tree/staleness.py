@@ -8,7 +8,7 @@ from datetime import timedelta
 from celery import current_app
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, Value
+from django.db.models import Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -30,6 +30,10 @@ def touch(keys: Collection[int], *, text_changed: bool = True) -> None:
     path = list(Node.objects.above(keys).values_list("pk", "folder"))
     nodes = Node.objects.filter(pk__any=[key for key, _ in path])
     nodes.update(stale=True, version=F("version") + 1)
+    if chains := list(nodes.filter(kind=Kind.FOLDER).exclude(caption="").values_list("pk", flat=True)):
+        # A collapsed chain of folders may have gained or lost a link.
+        Node.objects.filter(pk__any=chains).update(caption="")
+        Node.objects.filter(parent__any=chains).update(folded=False)
     if text_changed:
         nodes.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
     now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
@@ -62,10 +66,9 @@ def bereave(keys: Collection[int]) -> None:
     path = list(Node.objects.above(keys))
     folders = {node.folder_id for node in path}
     pins = Node.objects.filter(folder__any=folders).exclude(pin="")
-    # A pin outlives regrouping, so that of any group in the folder may speak of what has left.
-    (pins.filter(pk__any=[node.pk for node in path]) | pins.filter(kind__in=GROUPS, document=None)).update(
-        pin=Pin.WITHHELD
-    )
+    # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
+    regrouped = Q(kind__in=GROUPS, document=None, pin=Pin.CHANGED)
+    pins.filter(Q(pk__any=[node.pk for node in path]) | regrouped).update(pin=Pin.WITHHELD)
     regroup(folders)
     erase([node.pk for node in path])
     groups = Node.objects.filter(pk__any=[node.pk for node in path], kind__in=GROUPS)

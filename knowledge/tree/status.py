@@ -103,8 +103,12 @@ def measure(folders: Collection[int]) -> Measures:
     """The depth and width of the tree, as a reader of just these folders browses it."""
     rows = list(Node.objects.filter(folder__any=folders).values_list("pk", "parent", "kind", "section", "folded"))
     parents = {key: parent for key, parent, *_ in rows}
-    folded = {key for key, *_, is_folded in rows if is_folded}
-    shown = {key: parents[up] if up in folded else up for key, up in parents.items() if key not in folded}
+    folded = {key for key, parent, *_, is_folded in rows if is_folded and parent in parents}
+
+    def lister(key: int) -> int:
+        return lister(parents[key]) if key in folded else key
+
+    shown = {key: lister(parent) for key, parent in parents.items() if key not in folded}
 
     @cache
     def depth(key: int) -> int:

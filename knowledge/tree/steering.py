@@ -8,7 +8,7 @@ from django.utils import timezone
 from knowledge.access import folder_ids, require
 from knowledge.actions.changes import changing
 from knowledge.models import Folder, Level
-from knowledge.models.tree import Compile, Node, Shape
+from knowledge.models.tree import GROUPS, Compile, Node, Shape
 from knowledge.tree import planting
 from knowledge.tree.compiling import revive
 from knowledge.tree.staleness import wake_on_commit
@@ -22,11 +22,12 @@ def managed_below(user: User | None, folder: Folder | None) -> Collection[int]:
 
 
 def recompile(user: User | None, folder: Folder | None) -> None:
-    """Form the topics anew and rewrite every guide. The old guides serve until then, and pins stay."""
+    """Rewrite every guide, and form the topics anew in folders where none is pinned. Old guides serve until then."""
     with changing(user) as change:
         folders = managed_below(user, folder)
         Node.objects.filter(folder__any=folders, section=None).update(digest="")
-        Compile.objects.filter(folder__any=folders).update(regroup=True, afresh=True)
+        pinned = Node.objects.filter(kind__in=GROUPS, document=None).exclude(pin="").values("folder")
+        Compile.objects.filter(folder__any=folders).exclude(folder__in=pinned).update(regroup=True, afresh=True)
         planting.reopen(folders)
         change.log("tree.recompiled", folder=folder and folder.pk)
 

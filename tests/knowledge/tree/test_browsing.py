@@ -36,8 +36,8 @@ def test_rows_of_one_article_keep_their_order_in_runs(rules, employee):
     for number in reversed(range(1, 15)):
         write(law, f"row-{number % 5}-{number}", "本文。", title=f"就業規則 第{number}条 条名")
     compile_now()
-    assert outline(employee)[2:5] == ["  第1条 – 第7条", "   第1条 条名", "   第2条 条名"]
-    assert outline(employee)[-1] == "   第14条 条名"
+    assert outline(employee)[:4] == ["Rules / 就業規則", " 第1条 – 第7条", "  第1条 条名", "  第2条 条名"]
+    assert outline(employee)[-1] == "  第14条 条名"
 
 
 def test_trails_paths_and_sections_agree(rules, employee):
@@ -106,6 +106,19 @@ def test_folders_are_followed_as_they_are_renamed_moved_and_deleted(rules, emplo
     save_folder(None, one)
     assert outline(employee) == ["Rules", " B", "  C"]
     delete_folder(None, one)
-    compile_now()
     assert outline(employee) == ["Rules", " B"]
     assert entry(employee, "B").guide == ""
+
+
+def test_a_chain_of_only_subfolders_is_one_entry(rules, employee):
+    middle = folder("Japan", rules, readers=["Guests"])
+    write(folder("Tokyo", middle, readers=["Locals"]), "parking", "# Parking\n\nNone.")
+    compile_now()
+    assert outline(employee) == ["Rules / Japan / Tokyo", " Parking"]
+    assert outline(person("guest", "Guests")) == ["Japan / Tokyo", " Parking"]
+    local = Reader.of(person("local", "Locals"))
+    assert labels(browsing.paths(local, ["parking"])["parking"]) == ["Tokyo", "Parking"]
+    write(middle, "visas", "# Visas\n\nAsk.")
+    assert outline(employee) == ["Rules", " Japan", "  Visas", "  Tokyo", "   Parking"]
+    compile_now()
+    assert outline(employee) == ["Rules / Japan", " Visas", " Tokyo", "  Parking"]
