@@ -1,3 +1,4 @@
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -6,19 +7,21 @@ import anthropic
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from agent.asking import ask
+from agent.models import Origin
 from knowledge import claude
-from tests.messages_api import HttpError, MessagesAPI, Stall, text, tool_use
+from tests.messages_api import HttpError, MessagesAPI, Stall, text, thinking, tool_use
 
 REQUEST = {"model": "claude-sonnet-5-6", "max_tokens": 100, "messages": [{"role": "user", "content": "有休は?"}]}
 
 
 @pytest.fixture(autouse=True)
 def server(settings, monkeypatch, tmp_path):
-    """Gives every provider dummy credentials and this server's address. Any other connection fails the test."""
+    """Gives every provider dummy credentials and this server's address. Any other network connection fails the test."""
     connect = socket.socket.connect
 
     def guarded(self, address):
-        if address != ("127.0.0.1", int(server.url.rpartition(":")[2])):
+        if self.family != socket.AF_UNIX and address != ("127.0.0.1", int(server.url.rpartition(":")[2])):
             pytest.fail(f"A connection to {address} was attempted.")
         connect(self, address)
 
@@ -68,6 +71,19 @@ def test_each_provider_answers_and_streams_with_its_own_credentials(server, sett
         assert sent.startswith(path)
         assert headers["authorization"].startswith(authorization)
         assert provider == "anthropic" or "dummy-key" not in str(headers)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "bedrock", "vertex"])
+def test_a_whole_walk_works_on_each_provider(server, settings, company, provider):
+    settings.PROVIDER = provider
+
+    def answer(request):
+        marker = re.search(r"s\d+\.\d+", str(request["messages"][-1]))[0]
+        return f"You get 20 days. [{marker}]"
+
+    server.script([thinking(), tool_use("read_document", ids=["leave"])], answer)
+    walk = ask(company.employee, "How much annual leave do I get?", origin=Origin.COMMAND)
+    assert (walk.navigator, walk.model_calls, walk.citations[0]["document"]) == ("claude", 2, "leave")
 
 
 def test_without_a_key_or_provider_no_client_is_built(settings):
