@@ -43,13 +43,16 @@ class Search(BaseModel):
 def list_children(reader: Reader, request: ListChildren) -> Excerpt:
     excerpt = Excerpt()
     found, paths = browsing.children(reader, request.node_ids), browsing.paths(reader, request.node_ids)
+    also = browsing.see_also(reader, request.node_ids)
     if not request.node_ids:
         _list(excerpt, browsing.roots(reader))
     for position, node in enumerate(request.node_ids, 1):
         if path := paths.get(node):
-            excerpt.list_entry(path[-1], f"Under {path[-1].id} {path[-1].label}:")
+            excerpt.list_entry(path[-1], f"Under {path[-1].id} {path[-1].label}: {path[-1].about}")
             excerpt.visit("listed", path)
             _list(excerpt, found.get(node, []))
+            for entry in also.get(node, []):
+                excerpt.list_entry(entry, f"(see also {entry.id} {entry.label})")
         else:
             excerpt.say(_unknown(position))
     return excerpt

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -164,7 +165,7 @@ def _sections(revision: Revision, past: list[list[Section]]) -> list[Section]:
     parts = split(revision.text, revision.title)
     previous = past[-1] if past else []
     retired = {section.key for sections in past for section in sections} - {section.key for section in previous}
-    keys = section_keys(revision.document.key, parts, previous, retired)
+    keys = section_keys(revision.document.key, parts, previous, retired, chain.from_iterable(past))
     return [
         Section(
             revision=revision,
