@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from html import unescape
+from itertools import zip_longest
 from typing import Any
 
 import nh3
@@ -72,14 +73,17 @@ def _marks(state: StateInline, silent: bool) -> bool:
 
 def _fit_blocks(state: StateCore) -> None:
     last_numbers: dict[int, str] = {}
-    for token in state.tokens:
+    for token, following in zip_longest(state.tokens, state.tokens[1:]):
         if token.type in ("heading_open", "heading_close"):
             # The page has its own outline, which a text's headings would break.
             token.tag = "p"
             if token.nesting > 0:
                 token.attrSet("class", "subheading")
-        elif style := token.attrs.pop("style", None):
-            token.attrSet("class", str(style).replace("text-align:", "align-"))
+        elif token.type in ("th_open", "td_open"):
+            if style := token.attrs.pop("style", None):
+                token.attrSet("class", str(style).replace("text-align:", "align-"))
+            if len(following.content.encode()) <= 15:  # An amount stays with its unit.
+                token.attrJoin("class", "short")
         elif token.type == "ordered_list_open":
             last_numbers.pop(token.level + 1, None)
         elif token.type == "list_item_open" and token.info:

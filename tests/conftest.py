@@ -1,6 +1,9 @@
 import os
+import socket
+import threading
 
 import pytest
+import uvicorn
 
 from tests.company import Company
 from tests.messages_api import MessagesAPI
@@ -26,3 +29,19 @@ def model(settings):
         settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL, settings.MODEL_RETRIES = "test-key", api.url, 0
         yield api
     assert not api.refused
+
+
+@pytest.fixture(scope="session")
+def site():
+    """The address of the running portal."""
+    from portal.asgi import application
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(
+            uvicorn.Config(application, lifespan="off", log_config=None, timeout_graceful_shutdown=2)
+        )
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()

@@ -4,9 +4,8 @@ import json
 from collections.abc import AsyncIterator
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
-from django.http import Http404, HttpRequest, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils import translation
@@ -15,29 +14,19 @@ from agent.live import follow
 from agent.models import Walk
 from agent.trail import release_connection
 from agent.viewing import own_walks
+from portal.pages.guard import SignedIn, page
 from portal.pages.passages import citation_url
 from portal.pages.turns import looked
 from portal.rendering import answer_html
 
-# Without X-Accel-Buffering, nginx would hold the events back until the answer is complete.
-HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
-
-async def events(request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
-    user, walk = await sync_to_async(_admit)(request, pk)
-    stream = _events(user, walk, translation.get_language())
-    return StreamingHttpResponse(stream, content_type="text/event-stream", headers=HEADERS)
-
-
-def _admit(request: HttpRequest, pk: UUID) -> tuple[User, Walk]:
-    """Check the asker, then hand back the connection, which Django would keep until the stream ends."""
-    try:
-        user = request.user
-        if not isinstance(user, User):
-            raise Http404
-        return user, get_object_or_404(own_walks(user), pk=pk)
-    finally:
-        release_connection()
+@page
+def events(request: SignedIn, pk: UUID) -> StreamingHttpResponse:
+    walk = get_object_or_404(own_walks(request.user), pk=pk)
+    release_connection()  # Django would keep it until the stream ends.
+    stream = _events(request.user, walk, translation.get_language())
+    # Without this header, nginx would hold the events back until the answer is complete.
+    return StreamingHttpResponse(stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
 async def _events(user: User, walk: Walk, language: str) -> AsyncIterator[str]:

@@ -1,5 +1,6 @@
 """A question and its answer, made ready for a page."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -19,6 +20,7 @@ from portal.pages.passages import citation_url, outdated
 from portal.rendering import answer_html, answer_text
 
 MOST_CONTACTS = 3
+NAMED = 2  # Of the sections that one step read in one branch.
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,16 @@ def looked(step: StepView) -> Iterator[tuple[str, str]]:
         yield pgettext("step", "Searched"), " / ".join(step.data["input"]["queries"])
     elif step.kind == "opening":
         yield pgettext("step", "Searched"), _("the regulations open to you, by the words of your question")
+    read: dict[str, list[str]] = defaultdict(list)
     for place in step.places:
         labels = [label for _id, label in place.trail]
         if place.action == "read":
-            yield pgettext("step", "Read"), " › ".join(labels[1:] or labels)
+            read[labels[1] if len(labels) > 2 else labels[0]].append(labels[-1])
         elif step.data.get("name") == "list_children":
             yield pgettext("step", "Opened"), " › ".join(labels)
+    for branch, labels in read.items():
+        more = f" +{len(labels) - NAMED}" if len(labels) > NAMED else ""
+        yield pgettext("step", "Read"), f"{branch} › {', '.join(labels[:NAMED])}{more}"
 
 
 def _source(citation: dict[str, Any], stale: set[tuple[str, int]]) -> dict[str, Any]:

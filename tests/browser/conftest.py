@@ -1,12 +1,9 @@
 """A real Chromium in front of the real ASGI application."""
 
 import shutil
-import socket
-import threading
 from urllib.parse import urlsplit
 
 import pytest
-import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from django.test import Client
@@ -22,22 +19,6 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
         yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="package")
-def site():
-    """The address of the running portal."""
-    from portal.asgi import application
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(
-            uvicorn.Config(application, lifespan="off", log_config=None, timeout_graceful_shutdown=2)
-        )
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
 
 
 @pytest.fixture

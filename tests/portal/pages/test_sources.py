@@ -1,3 +1,4 @@
+import ctypes
 from io import BytesIO
 
 import pypdfium2
@@ -15,6 +16,8 @@ def commented_pdf():
         for _ in range(2):
             sheet = pdf.new_page(200, 200)
             note = raw.FPDFPage_CreateAnnot(sheet, raw.FPDF_ANNOT_TEXT)
+            comment = ctypes.create_string_buffer("Too generous\0".encode("utf-16-le"))
+            raw.FPDFAnnot_SetStringValue(note, b"Contents", ctypes.cast(comment, raw.FPDF_WIDESTRING))
             raw.FPDFPage_CloseAnnot(note)
         pdf.new_attachment("salaries.csv").set_data(b"secret")
         pdf.save(output)
@@ -59,11 +62,13 @@ def test_who_may_have_which_file(client, stored, name, allowed):
 
 def test_a_pdf_comes_without_comments_or_attachments(client, stored):
     original = commented_pdf()
-    assert b"/Annots[<<" in original.replace(b" ", b"")
     client.force_login(person("reader", "Staff"))
-    with pypdfium2.PdfDocument(client.get(stored("rule.pdf", original)).getvalue()) as pdf:
-        assert [raw.FPDFPage_GetAnnotCount(sheet) for sheet in pdf] == [0, 0]
-        assert pdf.count_attachments() == 0
+    served = client.get(stored("rule.pdf", original)).getvalue()
+    for data, extras in ((original, 1), (served, 0)):
+        with pypdfium2.PdfDocument(data) as pdf:
+            assert [raw.FPDFPage_GetAnnotCount(sheet) for sheet in pdf] == [extras, extras]
+            assert pdf.count_attachments() == extras
+        assert (b"Too generous" in data) == bool(extras)
 
 
 def test_an_html_file_is_saved_and_never_run(client, stored):

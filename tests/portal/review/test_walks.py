@@ -13,6 +13,8 @@ from portal.review import exports
 from tests.company import LEAVE, write
 from tests.portal.pages.walking import BONUS_QUESTION, LEAVE_QUESTION, ask, marker
 
+pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume asynchronous")
+
 
 @pytest.fixture
 def reviewer(client, company):
@@ -29,7 +31,7 @@ def exported(client, kind, query="", **data):
 
 
 def test_filters(reviewer, company):
-    leave, lodging = ask(company.employee), ask(company.hr, "ＰＣを持って出張したときの宿泊費の上限は？")
+    leave, lodging = ask(company.employee), ask(company.hr, "出張の宿泊費の上限は？（ＰＣ）")
     nothing, test = ask(company.employee, "xylophone"), ask(company.employee, origin=Origin.EVALUATION)
     reviewing.give_feedback(company.employee, leave, False)
     reviewing.flag(company.reviewer, lodging, True)
