@@ -114,14 +114,21 @@ def calls(rows: list[Row], questions: list[Row]) -> None:
 
 
 def invented(rows: list[Row], count: int, flat: bool) -> list[Row]:
-    """Distinct one-section documents: a real one's title and opening, then sentences from another."""
-    sentences = [re.split(r"(?<=[。.])", " ".join(row["contents"].split()).strip("# ")) for row in rows]
+    """Distinct one-section documents: the opening of a real one, then sentences from another."""
+    sentences = [re.split(r"(?<=[。.])", " ".join(row["contents"].split()).strip("# ")[:600]) for row in rows]
     chance, made = random.Random(0), []
     for number in range(count):
         own, folder = number % len(rows), number // ROWS_A_FOLDER
         text = "".join(sentences[own][:4] + chance.choice(sentences)[:2])
         path = [] if flat else [f"Division {folder // 10}", f"Team {folder % 10}"]
-        made.append({"id": f"row-{number}", "title": rows[own]["title"], "contents": text, "path": path})
+        made.append(
+            {
+                "id": f"row-{number}",
+                "title": " ".join(re.findall(r"[^\W\d]+", text))[:60] or "Untitled",
+                "contents": text or "None.",
+                "path": path,
+            }
+        )
     return made
 
 

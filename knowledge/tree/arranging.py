@@ -55,7 +55,7 @@ class Arrangement:
         ordered = 2 * sum(numbered(node.label) for node in self.members) > len(self.members)
         self.kind = Kind.RUN if ordered or len(self.members) <= shape.max_children else Kind.TOPIC
         self.read: list[Node] = []  # The documents whose keywords were found just now.
-        self.also: dict[int, Group] = {}
+        self.also: dict[int, Group | None] = dict.fromkeys(range(len(self.members)))  # Those that are to be set.
         self.result = self._group()
         self.nodes = {group: self._node(group) for group in self.result.descendants()}
         self.losers, self.changed = self._compare()
@@ -73,8 +73,8 @@ class Arrangement:
                 if child.parent_id != parent.pk:
                     child.parent_id = parent.pk
                     reparented.append(child)
-        for number, member in enumerate(self.members):
-            also = self.nodes[self.also[number]].pk if number in self.also else None
+        for number, home in self.also.items():
+            member, also = self.members[number], self.nodes[home].pk if home else None
             if member.also_id != also:
                 member.also_id, changed[member.pk] = also, member
         changed |= {node.pk: node for node in reparented if node.kind not in GROUPS}
@@ -99,7 +99,11 @@ class Arrangement:
 
         topics = Topics(self._keywords())
         result = arrange(len(self.members), before, topics, *limits)
-        self.also = topics.second_homes(result)
+        for group in result.descendants():
+            for child in group.children:
+                if isinstance(child, int) and self.members[child].parent_id == group.identity:
+                    del self.also[child]
+        self.also |= topics.second_homes(result, self.also.keys())
         return result
 
     def _keywords(self) -> list[str]:

@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from math import log
 
 import numpy as np
@@ -17,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 from knowledge.search.words import KANJI, content_words
 from knowledge.tree.grouping import Group, Item, members
 
-KEYWORDS, DIMENSIONS, SAMPLE = 50, 96, 4000
+KEYWORDS, DIMENSIONS, NEIGHBOURS, SAMPLE = 50, 96, 8, 2500
 ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9  # How like a second topic a member must be: outright, and beside its own.
 _PHRASE = re.compile(rf"[々{KANJI}ァ-ヺー]{{2,12}}|[A-Za-z][A-Za-z-]{{2,24}}")
 
@@ -48,6 +49,7 @@ class Topics:
     def divide(self, items: list[Item], parts: int, most: int) -> list[list[Item]]:
         vectors = np.array([self._centre(item) for item in items])
         with _threads.limit(limits=1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+            vectors = _sharpened(vectors, neighbours=min(NEIGHBOURS, len(items) // parts // 3))
             centres = KMeans(parts, n_init=3, random_state=0).fit(_sample(vectors)).cluster_centers_
             likeness = vectors @ _unit(centres).T
         choices, ordered = np.argsort(-likeness, kind="stable"), np.sort(likeness)
@@ -61,18 +63,18 @@ class Topics:
         for group, arrivals in list(self._descend(top, np.array(newcomers, int))):
             group.children += arrivals
 
-    def second_homes(self, top: Group) -> dict[int, Group]:
-        """For members that fit another branch nearly as well as their own, the topic in it that they would join."""
+    def second_homes(self, top: Group, asked: Collection[int]) -> dict[int, Group]:
+        """For those asked that fit another branch nearly as well as their own, the topic in it that they would join."""
         homes = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
         branches = top.subgroups
         found: dict[int, Group] = {}
-        sums = {group: self.vectors[members(group)].sum(axis=0) for group in top.descendants()}
+        total = cache(lambda group: self.vectors[members(group)].sum(axis=0))
         for branch in branches if branches[1:] else ():
             others = Group([other for other in branches if other is not branch])
-            for group, arrivals in self._descend(others, np.array(members(branch))):
+            for group, arrivals in self._descend(others, np.array([m for m in members(branch) if m in asked], int)):
                 vectors = self.vectors[arrivals]
-                here = (vectors * _unit(np.array([sums[homes[member]] for member in arrivals]) - vectors)).sum(axis=1)
-                fits = vectors @ _unit(sums[group]) >= np.maximum(ALSO_AT_LEAST, ALSO_SHARE * here)
+                here = (vectors * _unit(np.array([total(homes[member]) for member in arrivals]) - vectors)).sum(axis=1)
+                fits = vectors @ _unit(total(group)) >= np.maximum(ALSO_AT_LEAST, ALSO_SHARE * here)
                 found |= {member: group for member, fit in zip(arrivals, fits, strict=True) if fit}
         return found
 
@@ -108,6 +110,16 @@ def name(own: Counter[str], around: Counter[str]) -> str:
         if len(chosen) < 3 and not any(phrase[:6] in other or other[:6] in phrase for other in chosen):
             chosen.append(phrase)
     return (", " if "".join(chosen).isascii() else "・").join(chosen)
+
+
+def _sharpened(vectors: Vectors, neighbours: int) -> Vectors:
+    """Take away what all have in common, and draw each towards its nearest, so that near twins are not parted."""
+    vectors = _unit(vectors - vectors.mean(axis=0))
+    if neighbours < 2 or len(vectors) > SAMPLE:
+        return vectors
+    likeness = vectors @ vectors.T
+    nearest = np.argpartition(likeness, -neighbours)[:, -neighbours:]
+    return _unit((vectors[nearest] * np.take_along_axis(likeness, nearest, 1).clip(0)[..., None]).sum(axis=1))
 
 
 def _sample(rows: Vectors) -> Vectors:

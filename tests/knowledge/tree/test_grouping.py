@@ -59,7 +59,7 @@ def test_topics_follow_the_subject_and_are_named_for_it(subjects):
 def test_a_member_of_two_subjects_has_a_second_home():
     topics = Topics(["hotel flight"] * 8 + ["salary bonus"] * 8 + ["hotel flight salary bonus"])
     tree = arrange(17, Group([]), topics, 12, 8)
-    [(member, home)] = topics.second_homes(tree).items()
+    [(member, home)] = topics.second_homes(tree, range(17)).items()
     assert member == 16
     assert member not in members(home)
 
