@@ -1,7 +1,9 @@
 """The `tadoru` command: Django's commands, with the servers up and the database migrated."""
 
 import gc
+import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -28,6 +30,7 @@ def main() -> None:
     if command in SERVICES:
         os.environ.setdefault("TADORU_LOG_LEVEL", "INFO")
         os.environ.setdefault("TADORU_LOG_FORMAT", "json")
+    logging.captureWarnings(True)
     exit_on_signals()
     try:
         run(command, ["tadoru", *sys.argv[1:]])
@@ -35,6 +38,9 @@ def main() -> None:
         sys.exit(str(refusal))
     except OperationalError as error:
         sys.exit(f"PostgreSQL stopped the command ({str(error).splitlines()[0]}): check the server and try again.")
+    finally:
+        if command in {"demo", "serve"}:
+            signal.alarm(5)  # All is shut down, but Python would wait for ever on a request's stuck thread.
 
 
 def run(name: str, argv: list[str]) -> None:

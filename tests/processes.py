@@ -18,7 +18,7 @@ from portal.embedded.servers import Postgres, Valkey, running
 SECRETS = {"TADORU_SECRET_KEY": "0123456789" * 5, "TADORU_AUDIT_KEY": "abcdefghij" * 5}
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=60):
     """The first true value of `condition()`. The limit only keeps a broken run from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -106,6 +106,12 @@ class Tadoru:
         self.services.append(Service([*self.program, *map(str, arguments)], log, **self._options(environment)))
         return self.services[-1]
 
+    def serve(self, port=0, **environment):
+        """A web process that is listening at its `.port`."""
+        web = self.start("serve", "--port", port, **environment)
+        web.port = int(web.wait_for(r"Listening on 127.0.0.1:(\d+)")[1])
+        return web
+
     def sql(self, query, *parameters):
         with psycopg.connect(self.environment["DATABASE_URL"], autocommit=True) as connection:
             cursor = connection.execute(query, parameters)
@@ -113,10 +119,10 @@ class Tadoru:
 
 
 @contextmanager
-def own_servers(directory, **environment):
+def own_servers(directory, *, durable=False, **environment):
     """Tadoru on an operator's servers, which a test may stop: `.postgres` and `.valkey`."""
     home = directory / "servers"
-    postgres, valkey = Postgres(home, durable=False), Valkey(home)
+    postgres, valkey = Postgres(home, durable=durable), Valkey(home)
     urls = {"DATABASE_URL": postgres.url, "REDIS_URL": valkey.url}
     with running(home, [postgres, valkey]), Tadoru(directory, **urls, **environment) as tadoru:
         tadoru.postgres, tadoru.valkey = postgres, valkey

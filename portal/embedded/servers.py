@@ -171,6 +171,7 @@ def running(home: Path, servers: Sequence[Server]) -> Iterator[None]:
     locks = private_directory(home / "locks")
     # Every user holds a shared lock, which the kernel drops even if that process is killed.
     with (locks / "users").open("a") as users:
+        os.register_at_fork(after_in_child=users.close)  # A worker's children are not users in their own right.
         try:
             with locked(locks / "gate"):
                 fcntl.flock(users, fcntl.LOCK_SH)

@@ -17,6 +17,7 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info and (error := record.exc_info[1]):
             # An error's own text is left out, because it often quotes the input that caused it.
+            entry["message"] = record.getMessage().replace(repr(error), type(error).__name__)
             entry["error"] = f"{type(error).__module__}.{type(error).__qualname__}"
             frames = traceback.extract_tb(error.__traceback__)
             entry["stack"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]

@@ -46,10 +46,7 @@ def worker() -> Iterator[None]:
         yield
     finally:
         ignore_signals()
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(4)
-        # Unfinished work is on record in Postgres, and the next start takes it up.
+        # No need to wait for it: unfinished work is on record in Postgres, and the next start takes it up.
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()

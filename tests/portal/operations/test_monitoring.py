@@ -45,8 +45,8 @@ def test_logs_hold_neither_a_query_nor_an_errors_text(client, caplog):
     client.get("/admin/?q=maternity")
     try:
         int("maternity")
-    except ValueError:
-        logging.getLogger("portal").exception("It broke")
+    except ValueError as fault:
+        logging.getLogger("portal").exception("A task raised %r", fault)
     lines = [JsonFormatter().format(record) for record in caplog.records]
     request, error = map(json.loads, lines)
     assert (request["route"], request["status"], error["error"]) == ("/admin/", 302, "builtins.ValueError")
