@@ -9,12 +9,14 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import psycopg
 
 from portal.embedded.servers import Postgres, Valkey, running
 
+MANAGE = (sys.executable, Path(__file__).parents[1] / "manage.py")
 SECRETS = {"TADORU_SECRET_KEY": "0123456789" * 5, "TADORU_AUDIT_KEY": "abcdefghij" * 5}
 
 
@@ -65,7 +67,7 @@ class Service:
 
 
 class Tadoru:
-    def __init__(self, directory, program=(sys.executable, "-m", "portal"), **environment):
+    def __init__(self, directory, program=MANAGE, **environment):
         self.directory = directory
         self.program = program
         self.environment = {"TADORU_HOME": str(directory / "home"), **environment}

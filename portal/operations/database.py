@@ -36,6 +36,8 @@ def is_behind() -> bool:
 def prepare() -> None:
     """Migrate a private or an empty database. The operator chooses when to upgrade their own."""
     with connect() as guard:
+        if (encoding := guard.info.parameter_status("server_encoding")) != "UTF8":
+            raise Refused(f"The database's encoding is {encoding}: create one with `createdb -E UTF8 -T template0`.")
         guard.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         if is_behind():
             if settings.PRODUCTION and connection.introspection.table_names():
