@@ -62,7 +62,8 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
     ]
     for_text = budget - _listing(rows[3:], int(budget * ROW_SHARE)).tokens
     excerpt, quoted = Excerpt(), set[Section]()
-    for hit in (*best[:3], *linked, *best[3:]):
+    short = [hit for hit in best[3:] if _size(passages(hit.section)) <= budget * SECTION_SHARE]
+    for hit in (*best[:3], *linked, *short):
         section, piece = hit.section, Excerpt()
         room = int(budget * SECTION_SHARE * (1 if quoted else 1.5))
         if section in quoted or for_text - excerpt.tokens < min(room, _size(passages(section))) / 2:
@@ -85,7 +86,7 @@ def list_links(excerpt: Excerpt, found: Iterable[links.Link]) -> None:
 
 
 def best_part(hit: Hit, budget: int) -> list[Passage]:
-    """The whole section or, if it is long, the paragraphs that match best, or the best stretch of the best one."""
+    """The whole section or, if it is long, its first and best paragraphs, or the best stretch of the best one."""
     whole = passages(hit.section)
     if _size(whole) <= budget or not whole:
         return whole
@@ -94,7 +95,7 @@ def best_part(hit: Hit, budget: int) -> list[Passage]:
         stretch = _best_stretch(hit, first.text, budget - _size([first._replace(text="")]))
         return [first._replace(text=stretch)] if stretch else []
     chosen = []
-    for position in hit.paragraphs():
+    for position in dict.fromkeys([hit.paragraphs()[0], 0, *hit.paragraphs()]):
         if (size := _size([whole[position]])) <= budget:
             chosen.append(position)
             budget -= size

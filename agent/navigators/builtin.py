@@ -14,7 +14,7 @@ from knowledge.search.ranking import WEAK
 
 SECTIONS = 3
 EXCEPTIONS = 2
-QUOTE_TOKENS = 350
+BEST_TOKENS, OTHER_TOKENS = 2000, 300
 
 
 def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
@@ -22,7 +22,7 @@ def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
     hits = [hit for hit in opening.hits if hit.section.paragraphs][:SECTIONS]
     if not any(hit.strength >= WEAK for hit in hits):
         return "", []
-    found = [_with_context(hit) for hit in hits]
+    found = [_with_context(hit, OTHER_TOKENS if rank else BEST_TOKENS) for rank, hit in enumerate(hits)]
     # A rule shown without its exception misleads.
     sections = [hit.section for hit in hits]
     around = links.around(trail.reader, sections[:1])[sections[0].pk]
@@ -32,9 +32,9 @@ def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
     return "\n\n".join(_quote(shown, number) for number, shown in enumerate(found, 1)), [shown[0] for shown in found]
 
 
-def _with_context(hit: Hit) -> list[Passage]:
+def _with_context(hit: Hit, budget: int) -> list[Passage]:
     """The paragraph to cite, then the others that fit beside it."""
-    shown = best_part(hit, QUOTE_TOKENS) or [passages(hit.section)[hit.paragraphs()[0]]]
+    shown = best_part(hit, budget) or [passages(hit.section)[hit.paragraphs()[0]]]
     return sorted(shown, key=lambda passage: passage.paragraph != hit.paragraphs()[0] + 1)
 
 

@@ -38,8 +38,8 @@ def _starter() -> Phrases:
 
 
 def _phrases(entries: Iterable[tuple[str, str]]) -> Phrases:
-    phrases = defaultdict(list)
+    phrases: Phrases = defaultdict(list)
     for everyday, official in entries:
         for phrase in COMMA.split(everyday):
             phrases[tuple(spelling(phrase))] += COMMA.split(official)
-    return dict(phrases)
+    return {phrase: official for phrase, official in phrases.items() if any(phrase)}

@@ -5,7 +5,7 @@ An index never changes. Adding to it gives a new one that shares nearly all its 
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 from zlib import crc32
@@ -19,6 +19,7 @@ from knowledge.search.words import STOP, words
 UNIT = 4
 TITLE, TRAIL, LABEL, LEAD, BODY, CARD = 4, 2, 8, 8, 4, 4
 LEAD_WORDS = 30
+HEADING_CHARS = 200
 
 # A posting is one number, so that sorting is fast: 32 bits of term, 24 of row, 8 of count.
 TERM_SHIFT, ROW_SHIFT, MOST_COUNT, ROW_MASK = 32, 8, 0xFF, 0xFFFFFF
@@ -68,6 +69,7 @@ class Entry(NamedTuple):
     effective: date
     until: date
     terms: bytes
+    heading: str = ""
     names: Sequence[str] = ()  # What looks it up directly: its IDs and article number.
 
 
@@ -75,21 +77,22 @@ class Entry(NamedTuple):
 class Index:
     rows: NDArray[np.void] = field(default_factory=lambda: np.empty(0, ROW))
     texts: tuple[bytes, ...] = ()  # Each row's words in order.
+    headings: tuple[str, ...] = ()
     runs: tuple[Postings, ...] = ()  # Each is sorted, and at most half as long as the one before.
 
     def without(self, documents: Collection[int]) -> "Index":
         """The documents' rows stay, in force on no day."""
         rows = self.rows.copy()
         rows["until"][np.isin(rows["document"], list(documents))] = 0
-        return Index(rows, self.texts, self.runs)
+        return replace(self, rows=rows)
 
     def mostly_replaced(self) -> bool:
         """Whether building afresh would free more than half of the memory."""
-        return 2 * np.count_nonzero(self.rows["until"]) < len(self.rows)
+        return 2 * int(np.count_nonzero(self.rows["until"])) < len(self.rows)
 
     def plus(self, entries: Sequence[Entry]) -> "Index":
         rows, texts, terms, counts = [], [], [], []
-        for section, document, folder, effective, until, data, names in entries:
+        for section, document, folder, effective, until, data, _, names in entries:
             length = int.from_bytes(data[:4], "little")
             start = 4 + 4 * length
             end = len(data) - (len(data) - start) // 5
@@ -98,7 +101,8 @@ class Index:
             terms.append(data[start:end] + b"".join(term(name).to_bytes(4, "little") for name in names))
             counts.append(data[end:] + bytes([UNIT]) * len(names))
         numbers = np.arange(len(self.rows), len(self.rows) + len(rows), dtype=np.uint64)
-        run = np.frombuffer(b"".join(terms), "<u4").astype(np.uint64) << TERM_SHIFT
+        run: Postings = np.frombuffer(b"".join(terms), "<u4").astype(np.uint64)
+        run <<= TERM_SHIFT
         run |= np.repeat(numbers << ROW_SHIFT, [len(each) for each in counts])
         run |= np.frombuffer(b"".join(counts), np.uint8)
         run.sort()
@@ -106,7 +110,8 @@ class Index:
         while runs and len(runs[-1]) < 2 * len(run):
             run = np.concatenate([runs.pop(), run])
             run.sort(kind="stable")  # Merges the two sorted halves in one pass.
-        return Index(np.concatenate([self.rows, np.array(rows, ROW)]), (*self.texts, *texts), (*runs, run))
+        headings = (*self.headings, *(entry.heading[:HEADING_CHARS] for entry in entries))
+        return Index(np.concatenate([self.rows, np.array(rows, ROW)]), (*self.texts, *texts), headings, (*runs, run))
 
     def visible(self, folders: Collection[int], day: date) -> NDArray[np.bool_]:
         """Which rows lie in these folders and are in force on this day."""

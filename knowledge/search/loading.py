@@ -4,7 +4,10 @@ import threading
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
+from typing import Any
 from uuid import UUID
+
+from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.models import Document, Section
@@ -12,8 +15,8 @@ from knowledge.search.index import Entry, Index
 from knowledge.search.query import names_of
 
 BATCH = 20_000
-COLUMNS = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until", "terms")
-NAMES = ("revision__document__key", "key", "revision__title", "number")
+PLACE = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until")
+CONTENT = ("terms", "revision__document__key", "key", "revision__title", "label", "number")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,9 @@ def current(reader: Reader) -> Index:
 def _refreshed(copy: Copy, reader: Reader) -> Copy:
     if copy.covers(reader) and copy.stamp >= reader.stamp:
         return copy  # Another thread did it while this one waited.
-    index, since = copy.index, min(copy.since, reader.day)
+    index, since = copy.index, copy.since
+    if not copy.covers(reader):
+        since = reader.day if reader.day >= timezone.localdate() else date.min
     sections = Section.objects.filter(
         revision__document__withdrawn=False, revision__cancelled=False, revision__until__gt=since
     )
@@ -54,7 +59,15 @@ def _refreshed(copy: Copy, reader: Reader) -> Copy:
         index, sections = index.without(changed), sections.filter(revision__document__any=changed)
     else:
         index = Index()
-    rows = sections.values_list(*COLUMNS, *NAMES).iterator()
-    while batch := [Entry(*row[:6], names_of(*row[6:])) for row in islice(rows, BATCH)]:
+    rows = sections.values_list(*PLACE, *CONTENT).iterator()
+    while batch := list(map(_entry, islice(rows, BATCH))):
         index = index.plus(batch)
     return Copy(reader.epoch, since, reader.stamp, index)
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    section, document, folder, effective, until, terms, document_id, section_id, title, label, number = row
+    heading = title if label in title else label
+    return Entry(
+        section, document, folder, effective, until, terms, heading, names_of(document_id, section_id, title, number)
+    )

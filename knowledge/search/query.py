@@ -8,12 +8,13 @@ from pathlib import Path
 
 from knowledge.intake.numbering import APPENDIX, ARTICLE, DOTTED, address, titled_article
 from knowledge.search.glossary import Entries, official_words
-from knowledge.search.words import PIECE, READING, STOP, SYNONYM, VERB, Word, content_words, words
+from knowledge.search.words import PIECE, READING, STOP, SYNONYM, VERB, Word, bigrams, content_words, words
 
 LONGEST = 4000  # Characters of a question that are searched for.
 
 KIN = {SYNONYM: 0.7, PIECE: 0.7, READING: 0.4}  # Shared among a word's terms of each sort.
 FILLER, VERBS = 0.3, 0.7
+HIRAGANA = 0.2  # Two of them together are mostly grammar.
 BACKGROUND = 0.75  # Sentences before the last tend to set the scene.
 OWN_GLOSSARY, STARTER_GLOSSARY = 1.0, 0.4
 
@@ -31,6 +32,7 @@ ID = re.compile(r"[a-z0-9]+(?:[-_:#./]+[a-z0-9]+)+")
 class Query:
     words: list[Word]  # In order, with STOP between sentences.
     weights: dict[str, float]  # Its words, their kin, and the glossary's.
+    bigrams: dict[str, float]
     names: dict[str, float]  # The sections that it asks for by ID or number.
 
 
@@ -47,7 +49,8 @@ def parse(question: str, glossary: Entries = ()) -> Query:
         for text, share in ((word.form, 1), *((text, KIN[text[0]] / sorts.count(text[0])) for text in word.kin)):
             weights[text] = max(weights.get(text, 0), weight * share)
     weights.pop(STOP.form, None)
-    return Query(found, weights, _names_in(question))
+    pairs = {pair: HIRAGANA if re.fullmatch("[ぁ-ん]+", pair) else 1 for pair in bigrams(question)}
+    return Query(found, weights, pairs, _names_in(question))
 
 
 def _worth(word: Word) -> float:

@@ -1,8 +1,9 @@
-"""Ranking in two passes: BM25 over every visible section, then word order among the best of them.
+"""Ranking in three passes: BM25 over every visible section, word order among the best, then likeness of headings.
 
 Every statistic is taken from the visible rows alone, so a forbidden section cannot move a score by one bit.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from math import log1p, sqrt
 from typing import NamedTuple
@@ -10,16 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.index import ROW_MASK, ROW_SHIFT, UNIT, Index, term
+from knowledge.search.index import ROW_MASK, ROW_SHIFT, UNIT, Index, Terms, term
 from knowledge.search.query import Query
-from knowledge.search.words import terms_in
+from knowledge.search.words import bigrams, terms_in
 
 K1, B = 1.0, 0.6
 PADDING = 50  # Sections assumed to match nothing, so that a word can be rare in a tiny library too.
-CANDIDATES = 200
+CANDIDATES, FINALISTS = 200, 70
+HEADING, HEADING_B = 0.4, 0.8
 ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
-WEAK = 0.35  # Below this strength a match is most likely chance.
+WEAK = 0.4  # Below this strength a match is most likely chance.
+FIRST = 1.4  # The first paragraph tends to state the rule, and the others to refine it.
 MOST_COMPARED = 60_000  # Characters of one section in which its best paragraph is sought.
 
 Floats = NDArray[np.float64]
@@ -53,6 +56,8 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
         return Ranking({}, weights)
     scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total + PADDING)
     scores += named[rows] * max(scores.max(), scale)
+    finalists = np.argsort(-scores, kind="stable")[:FINALISTS]
+    scores[finalists] += HEADING * _likeness([index.headings[row] for row in rows[finalists]], query, total + PADDING)
     order = np.argsort(-scores, kind="stable")[:limit]
     sections = index.rows["section"][rows[order]].tolist()
     return Ranking(dict(zip(sections, scores[order].tolist(), strict=True)), weights, scale)
@@ -64,7 +69,7 @@ def best_first(texts: Sequence[str], weights: dict[str, float]) -> list[int]:
     for text in texts:
         found, left = terms_in(text[:left]), max(left - len(text), 0)
         scores.append(sum(weights[each] for each in sorted(found & weights.keys())) / (len(found) + 100) ** 0.25)
-    return sorted(range(len(texts)), key=lambda position: -scores[position])
+    return sorted(range(len(texts)), key=lambda position: -scores[position] * (1 if position else FIRST))
 
 
 def _rarity(holders: int, total: int) -> float:
@@ -89,6 +94,17 @@ def _best(index: Index, scores: Floats, count: int) -> Rows:
     return rows[np.lexsort((index.rows["section"][rows], -scores[rows]))[:count]]
 
 
+def _likeness(headings: Sequence[str], query: Query, total: int) -> Floats:
+    """BM25 of the characters that each heading shares with the question, so a heading that says little else wins."""
+    found = list(map(bigrams, headings))
+    shared = [sorted(each & query.bigrams.keys()) for each in found]
+    holders = Counter(pair for each in shared for pair in each)
+    scores = np.array([sum(query.bigrams[pair] * log1p(total / holders[pair]) for pair in each) for each in shared])
+    lengths = np.array([len(each) for each in found])
+    likeness: Floats = scores / (2 - HEADING_B + HEADING_B * lengths / (lengths.mean() + 1))
+    return likeness
+
+
 def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: int) -> Floats:
     """BM25 of the question's pairs of words: those side by side, and those near each other in either order."""
     scores = np.zeros(len(texts))
@@ -99,11 +115,11 @@ def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: in
     if size < 2:
         return scores
     # A sentence end after each text keeps a pair from spanning two of them.
-    text = np.frombuffer(bytes(4).join(texts), "<u4")
+    text, question = _Located(np.frombuffer(bytes(4).join(texts), "<u4"), vocabulary), _Located(asked, vocabulary)
     ends = np.cumsum([len(each) // 4 + 1 for each in texts])
     for share, reach_asked, reach, ordered in ((ADJACENT, 1, 1, True), (NEAR, NEAR_IN_QUESTION, NEAR_IN_TEXT, False)):
-        wanted, _ = _pairs(asked, vocabulary, reach_asked, ordered)
-        pairs, places = _pairs(text, vocabulary, reach, ordered)
+        wanted, _ = question.pairs(reach_asked, ordered)
+        pairs, places = text.pairs(reach, ordered)
         kept = np.isin(pairs, wanted)
         found, counts = np.unique(ends.searchsorted(places[kept], "right") * size**2 + pairs[kept], return_counts=True)
         owners, pairs = np.divmod(found, size**2)
@@ -113,16 +129,24 @@ def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: in
     return scores
 
 
-def _pairs(text: NDArray[np.uint32], vocabulary: NDArray[np.uint32], reach: int, ordered: bool) -> tuple[Rows, Rows]:
-    """Each two different words of the vocabulary that stand within reach in one sentence, as a number, and where."""
-    places = np.flatnonzero(np.isin(text, vocabulary, kind="sort") & (text != 0))
-    words, sentences = vocabulary.searchsorted(text[places]), np.cumsum(text == 0)[places]
-    pairs, where = [], []
-    for step in range(1, reach + 1):
-        left, right = words[:-step], words[step:]
-        close = (places[step:] - places[:-step] <= reach) & (sentences[step:] == sentences[:-step]) & (left != right)
-        if not ordered:
-            left, right = np.minimum(left, right), np.maximum(left, right)
-        pairs.append((left * len(vocabulary) + right)[close])
-        where.append(places[step:][close])
-    return np.concatenate(pairs), np.concatenate(where)
+class _Located:
+    """Where the words of a sorted vocabulary stand in a text."""
+
+    def __init__(self, text: Terms, vocabulary: Terms) -> None:
+        numbers = vocabulary.searchsorted(text).clip(max=len(vocabulary) - 1)
+        self.places = np.flatnonzero((vocabulary[numbers] == text) & (text != 0))
+        self.words, self.sentences = numbers[self.places], np.cumsum(text == 0)[self.places]
+        self.size = len(vocabulary)
+
+    def pairs(self, reach: int, ordered: bool) -> tuple[Rows, Rows]:
+        """Each two different words that stand within reach in one sentence, as one number, and where."""
+        pairs, where = [], []
+        for step in range(1, reach + 1):
+            left, right = self.words[:-step], self.words[step:]
+            close = (self.places[step:] - self.places[:-step] <= reach) & (left != right)
+            close &= self.sentences[step:] == self.sentences[:-step]
+            if not ordered:
+                left, right = np.minimum(left, right), np.maximum(left, right)
+            pairs.append((left * self.size + right)[close])
+            where.append(self.places[step:][close])
+        return np.concatenate(pairs), np.concatenate(where)

@@ -20,10 +20,11 @@ STOP_WORDS = frozenset(
 VERB = "動詞"
 CONTENT = {"名詞", VERB, "形容詞", "形状詞"}
 AFFIXES = {"接頭辞", "接尾辞"}
-KANJI = "㐀-鿿豈-﫿\U00020000-\U0003134f"
+KANJI = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 # Sudachi refuses long input, so a Japanese run is cut at 2,000 characters. Digits stay in it, as in 第3条.
 RUNS = re.compile(rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. ")
+BIGRAMS = re.compile(f"(?=([{JAPANESE}]{{2}}))")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 REMEMBERED = 100_000
 
@@ -63,6 +64,11 @@ def content_words(text: str) -> list[str]:
 
 def terms_in(text: str) -> set[str]:
     return {each for word in words(text) for each in (word.form, *word.kin)}
+
+
+def bigrams(text: str) -> set[str]:
+    """Neighbouring Japanese characters, which show a shared turn of phrase however it is split into words."""
+    return set(BIGRAMS.findall(unicodedata.normalize("NFKC", text)))
 
 
 def spelling(text: str) -> list[str]:

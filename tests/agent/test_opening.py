@@ -1,0 +1,91 @@
+"""The map, the signposts, and what the built-in navigator makes of them."""
+
+import re
+
+import pytest
+
+from agent.asking import ask
+from agent.models import Origin, Status
+from agent.outline import outline
+from agent.signposts import find, signposts
+from agent.steps import walk_record
+from knowledge.access import Reader
+from knowledge.actions.documents import move
+from tests.company import folder, write
+
+
+def regulation(title, articles):
+    return f"# {title}\n\n" + "\n\n".join(
+        f"## 第{n}条 {label}\n\n{text}" for n, (label, text) in enumerate(articles, 1)
+    )
+
+
+def posted(user, question, budget=3400):
+    reader = Reader.of(user)
+    return signposts(reader, find(reader, [question]), budget)
+
+
+def asked(user, question):
+    return ask(user, question, origin=Origin.EVALUATION)
+
+
+def test_a_small_library_is_mapped_whole_and_the_map_is_shared_until_a_write(company):
+    mapped = outline(Reader.of(company.employee), 3000)
+    assert all(section.handle in mapped.ids for section in Reader.of(company.employee).sections())
+    assert "Zephyr" not in mapped.excerpt.text
+    assert outline(Reader.of(company.reviewer), 3000) is mapped
+    assert outline(Reader.of(company.outsider), 3000).excerpt.text == ""
+    move(None, [company.leave], company.secrets)
+    assert "Leave" not in outline(Reader.of(company.employee), 3000).excerpt.text
+
+
+def test_a_large_library_keeps_every_budget(company):
+    for n in range(12):
+        articles = [(f"手当の支給<map>その{k}" * 3, "手当を支給する。" * (1 + k * n)) for k in range(30)]
+        write(folder(f"部門{n}", readers=["Staff"]), f"rule-{n}", regulation(f"手当規程{n}", articles))
+    for budget in (30, 200, 1000, 3000):
+        assert 0 < outline(Reader.of(company.employee), budget).excerpt.tokens <= budget
+        assert posted(company.employee, "手当の支給", budget).tokens <= budget
+    assert "There are more" in outline(Reader.of(company.employee), 30).excerpt.text
+    for question in ("手当の支給は？", "手当の支給は？" * 280):
+        opening = walk_record(company.employee, asked(company.employee, question))["opening"]
+        assert opening["read"]
+        assert opening["prefix_tokens"] <= 4500
+        assert opening["question_tokens"] <= 3500
+
+
+def test_rows_stand_under_their_regulation_and_name_their_node(company):
+    write(company.rules, "gym", regulation("体育館規程", [("利用", f"{k + 10}時に体育館を開く。") for k in range(20)]))
+    text = posted(company.employee, "体育館").text
+    assert text.count("体育館規程:") == 1
+    assert re.search(r"^ s\d+ 第20条 利用: 29時に体育館を開く。 n\d+$", text, re.MULTILINE)
+
+
+def test_an_exception_comes_with_its_rule_though_it_shares_no_word_with_the_question(company):
+    articles = [("制服", "制服を着用する。"), ("特例", "前条の規定にかかわらず、夏は自由とする。")]
+    write(company.rules, "dress", regulation("服務心得", articles))
+    assert "夏は自由とする" in posted(company.employee, "制服").text
+    assert "夏は自由とする" in asked(company.employee, "制服").citations[-1]["quote"]
+
+
+@pytest.mark.parametrize("separator", ["", "\n\n"], ids=["one paragraph", "many"])
+def test_the_matching_part_of_a_long_section_is_quoted_and_marked_as_a_part(company, separator):
+    filler = [f"書類{n}号は所定の棚に保管するものとする。" for n in range(300)]
+    rule = "金庫の鍵は総務部長が持つ。"
+    write(company.rules, "keys", regulation("文書規程", [("保管", separator.join([*filler, rule, *filler]))]))
+    assert re.search(rf"<section s\d+ partial>.*{rule}", posted(company.employee, "金庫の鍵").text, re.DOTALL)
+    walk = asked(company.employee, "金庫の鍵")
+    assert rule in walk.citations[0]["quote"]
+    assert walk.answer.count("> …") >= 1
+
+
+def test_the_builtin_navigator_cites_the_best_paragraph_and_shows_its_proviso(company):
+    walk = asked(company.employee, "宿泊費の上限はいくら？")
+    assert "9,000円" in walk.citations[0]["quote"]
+    assert "実家に宿泊する場合" in walk.answer
+
+
+@pytest.mark.parametrize("question", ["Who won the World Cup this year?", "今日の天気は？", "?"])
+def test_the_builtin_navigator_declines_a_chance_match(company, question):
+    walk = asked(company.employee, question)
+    assert (walk.status, walk.citations) == (Status.NOT_FOUND, [])
