@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
 
-import django
+from django.apps import apps
 from django.conf import settings
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
@@ -54,7 +54,7 @@ def _main(name: str, seconds: int, megabytes: int, language: str, locales: list[
     with suppress(ValueError):  # macOS has no such cap.
         resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
     settings.configure(LANGUAGE_CODE=language, LOCALE_PATHS=locales)
-    django.setup()
+    apps.populate([])  # All that translation needs, in half the time of django.setup().
     output, sys.stdout = sys.stdout, sys.stderr
     try:
         result: object = [asdict(draft) for draft in formats.read(name, sys.stdin.buffer.read())]

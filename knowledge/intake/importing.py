@@ -82,7 +82,8 @@ class Import:
     def _store(self, file: File, drafts: list[Draft]) -> Report:
         start, names = (self.folder, ()) if isinstance(self.folder, Folder) else (None, self.folder)
         inside = (*names, *file.folders)
-        places, made = placing.folders(self.user, start, [names, inside, *(inside + draft.path for draft in drafts)])
+        paths = [names, inside, *(inside + draft.path for draft in drafts)]
+        places, made = placing.folders(self.user, start, paths, closed=names if self.readers else None)
         top, home = places[names], places[inside]
         access.require(self.user, Level.EDIT, top.pk)
         rows = PurePosixPath(file.name).suffix.lower() in _LISTS

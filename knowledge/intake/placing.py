@@ -16,12 +16,18 @@ from knowledge.models import Document, Folder, Grant, Level
 Path = tuple[str, ...]
 
 
-def folders(user: User | None, start: Folder | None, paths: Iterable[Path]) -> tuple[dict[Path, Folder], list[Folder]]:
-    """The folder at each path below `start`, and those of them that had to be made. One level at a time, in bulk."""
+def folders(
+    user: User | None, start: Folder | None, paths: Iterable[Path], closed: Path | None
+) -> tuple[dict[Path, Folder], list[Folder]]:
+    """The folder at each path below `start`, and those of them that had to be made. One level at a time, in bulk.
+
+    A new folder at `closed` is restricted from the start: open for a moment, it would disturb its parent's guides.
+    """
     tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
     deepest = max(map(len, tidy.values()), default=0)
     if deepest and deepest + _depth(start) > MAX_DEPTH:
         raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)
+    closed = tidy[closed] if closed else None
     found: dict[Path, Folder] = {(): start} if start else {}
     made: list[Folder] = []
     with changing(user) as change:
@@ -35,7 +41,9 @@ def folders(user: User | None, start: Folder | None, paths: Iterable[Path]) -> t
             for path, parent in level.items():
                 above, name = parent.pk if parent else None, path[-1]
                 found[path] = (
-                    exact.get((above, name)) or twins.get((above, _fold(name))) or Folder(name=name, parent=parent)
+                    exact.get((above, name))
+                    or twins.get((above, _fold(name)))
+                    or Folder(name=name, parent=parent, restricted=path == closed)
                 )
             new = [found[path] for path in level if found[path].pk is None]
             require(user, Level.EDIT, *{folder.parent_id for folder in new})

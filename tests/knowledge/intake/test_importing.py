@@ -12,6 +12,7 @@ from knowledge.access import Reader, groups_on
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision, Source
+from knowledge.models.tree import Node
 from tests.company import LEAVE, TRAVEL, folder, person, write
 
 pytestmark = pytest.mark.django_db
@@ -229,3 +230,10 @@ def test_a_future_edition_waits_and_a_withdrawn_document_stays_so(run):
 def test_blank_options_are_refused(options):
     with pytest.raises(Refused):
         call_command("import_documents", __file__, *options)
+
+
+def test_a_new_restricted_folder_leaves_no_trace_on_its_parent(run, company):
+    nodes = Node.objects.filter(folder=company.rules).order_by("pk")
+    before = list(nodes.values())
+    run({"a.md": "Secret."}, "--readers", "HR", into="Rules/Secret")
+    assert list(nodes.values()) == before
