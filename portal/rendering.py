@@ -1,10 +1,10 @@
 """The one way from Markdown to HTML. Raw HTML stays text, and no image is ever loaded."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import unescape
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal
 
 import nh3
 from django.utils.html import escape, format_html
@@ -18,6 +18,8 @@ from markdown_it.token import Token
 
 _MARKS = re.compile(r"\[(?P<citation>[0-9]{1,3})\]|\*\*(?P<strong>[^\s*][^*\n]{0,200})(?<!\s)\*\*|(?P<br><br ?/?>)")
 _FIGURE = re.compile(r"⟦([^⟦⟧]*)⟧")
+_BETWEEN_MARKUP = re.compile(r"(?:\\.|-\d|[^\s|*:#>\\-])(?:\\.|[^\n|*\\])*")
+_PARAGRAPH_NUMBER = re.compile(r"^((?:> )?\d{1,3}) (?=[ぁ-鿿])", re.MULTILINE)
 _ABSOLUTE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _SANITISER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
@@ -36,6 +38,14 @@ def answer_html(text: str, citations: Sequence[str] = ()) -> SafeString:
     return _html(text, {"citations": citations})
 
 
+def marked_html(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -> SafeString:
+    """One side of a comparison, with the spans that changed inside the tag, and its tables still tables."""
+    # Two of Unicode's noncharacters carry the marks through the parser.
+    text = "".join(_BETWEEN_MARKUP.sub("\ufdd0\\g<0>\ufdd1", text) if changed else text for text, changed in spans)
+    html = _MARKDOWN.render(text, {"citations": ()}).replace("\ufdd0", f"<{tag}>").replace("\ufdd1", f"</{tag}>")
+    return mark_safe(_SANITISER.clean(html))
+
+
 def answer_text(text: str) -> str:
     """A model's text for where there is no HTML. Its doubtful figures stay marked."""
     return _FIGURE.sub(lambda figure: f"{figure[1]} ({_('unverified')})", text)
@@ -47,6 +57,7 @@ def plain_text(text: str) -> str:
 
 
 def _html(text: str, env: dict[str, Any]) -> SafeString:
+    text = _PARAGRAPH_NUMBER.sub("\\1\u3000", text)  # With a narrow space, "2 年次休暇" reads as "2年".
     return mark_safe(_SANITISER.clean(_MARKDOWN.render(text, env)))
 
 

@@ -19,7 +19,7 @@ from knowledge.search import search
 from portal.pages.guard import SignedIn, page
 from portal.pages.passages import SECTIONS_A_PAGE, citation_url, new_headings, outdated, passages, section_url
 from portal.pages.sources import downloadable
-from portal.rendering import plain_text
+from portal.rendering import marked_html, plain_text
 
 HITS = 30
 NEIGHBOURS = 2  # Sections shown on each side of a cited one.
@@ -110,7 +110,8 @@ def changes(request: SignedIn, key: str) -> HttpResponse:
     if not opened.earlier:
         raise NotFound
     rows = compare(opened.sections(opened.earlier), opened.sections(opened.revision))
-    context = {"revision": opened.revision, "earlier": opened.earlier, "rows": [r for r in rows if r.status != "same"]}
+    shown = [(r, marked_html(r.old_text, "del"), marked_html(r.new_text, "ins")) for r in rows if r.status != "same"]
+    context = {"revision": opened.revision, "earlier": opened.earlier, "rows": shown}
     return render(request, "portal/pages/changes.html", context)
 
 

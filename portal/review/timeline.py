@@ -29,6 +29,8 @@ def timeline(walk: Walk, steps: Sequence[StepView]) -> list[Moment]:
             found[-1].text += step.text
             continue
         title, *facts = _describe(step)
+        if step.kind == "model" and found[-1].step.kind == "call":
+            found.pop()  # The reply says it all.
         seconds = (step.at - walk.started).total_seconds()
         found.append(Moment(step, numbers.get(step.number), seconds, title, [*filter(None, facts)], step.text))
     return found
@@ -47,7 +49,8 @@ def _describe(step: StepView) -> tuple[str, ...]:
         case "model":
             usage = data["usage"]
             tokens = {"sent": sum(usage.get(name, 0) for name in _INPUT), "received": usage["output_tokens"]}
-            return _("Model replied"), str(data["stop_reason"]), _("%(sent)d tokens in, %(received)d out") % tokens
+            counts = _("%(sent)d tokens in, %(received)d out") % tokens
+            return _("Model replied"), data["model"], data["stop_reason"], counts
         case "tool":
             arguments = json.dumps(data["input"], ensure_ascii=False) if "input" in data else ""
             titles = {

@@ -26,7 +26,7 @@ def test_from_a_revised_article_to_an_exported_walk(visit, accessible, company, 
 
     page.get_by_role("link", name="Who was told").click()
     page.get_by_role("link", name="Choose an article").click()
-    page.get_by_role("link", name="Who was told from the old wording?").click()
+    page.get_by_role("link", name="Who was told this wording?").click()
     page.get_by_role("checkbox", name=LEAVE_QUESTION).check()
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from portal.rendering import answer_html, answer_text, document_html, plain_text
+from portal.rendering import answer_html, answer_text, document_html, marked_html, plain_text
 
 PIECES = [
     *("<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "![a](https://other.example/a.png)", "\n", "\n\n"),
@@ -57,3 +57,13 @@ def test_a_reference_does_not_claim_the_start_of_a_longer_number():
     html = document_html("第5条の2と第5条の規定、section 4.21", {"第5条": "/five", "section 4.2": "/four"})
     assert html.count("<a ") == 1
     assert "第5条</a>の規定" in html
+
+
+def test_a_comparison_marks_changes_inside_a_table():
+    spans = [("| Grade | Limit |\n|---|---|\n| A | ", False), ("9,500 |\n| B | <b>", True), (" |", False)]
+    marked = [element for element in elements(marked_html(spans, "ins")) if element.tag == "ins"]
+    assert [(mark.getparent().tag, mark.text.strip()) for mark in marked] == [
+        ("td", "9,500"),
+        ("td", "B"),
+        ("td", "<b>"),
+    ]
