@@ -52,8 +52,14 @@ class Arrangement:
         self.below: dict[int | None, list[int]] = defaultdict(list)
         for node in (*self.stored.values(), *self.members):
             self.below[node.parent_id].append(node.pk)
+        # Subfolders with names of their own stay on show for as long as there is room.
+        named = [node for node in self.members if node.kind == Kind.FOLDER and not numbered(node.label)]
+        self.beside = named if len(named) <= shape.max_children - 2 else []
+        self.members = [node for node in self.members if node not in self.beside]
+        room = shape.max_children - len(self.beside)
+        self.room = room if len(self.members) <= room else min(room, shape.max_top)
         ordered = 2 * sum(numbered(node.label) for node in self.members) > len(self.members)
-        self.kind = Kind.RUN if ordered or len(self.members) <= shape.max_children else Kind.TOPIC
+        self.kind = Kind.RUN if ordered or len(self.members) <= room else Kind.TOPIC
         self.read: list[Node] = []  # The documents whose keywords were found just now.
         self.also: dict[int, Group | None] = dict.fromkeys(range(len(self.members)))  # Those that are to be set.
         self.result = self._group()
@@ -69,7 +75,7 @@ class Arrangement:
         new = [node for node in self.nodes.values() if not node.pk]
         Node.objects.bulk_create(new, 1000)
         for group, parent in {self.result: self.top, **self.nodes}.items():
-            for child in self._children(group):
+            for child in (*self._children(group), *(self.beside if parent is self.top else ())):
                 if child.parent_id != parent.pk:
                     child.parent_id = parent.pk
                     reparented.append(child)
@@ -92,7 +98,7 @@ class Arrangement:
     def _group(self) -> Group:
         before = recall(self.top.pk, self.below, {node.pk: number for number, node in enumerate(self.members)})
         afresh = self.top.folder.compile.afresh or any(node.kind != self.kind for node in self.stored.values())
-        limits = self.shape.max_children, self.shape.max_top, afresh
+        limits = self.shape.max_children, self.room, afresh
         if self.kind == Kind.RUN:
             return arrange(len(self.members), before, Runs(), *limits)
         from knowledge.tree.topics import Topics

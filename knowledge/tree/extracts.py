@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from knowledge.intake.numbering import ARTICLE, DIVISION, DOTTED, NUMERAL, value
+from knowledge.intake.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED, NUMERAL, value
 from knowledge.models.tree import GROUPS, Kind, Node
 
 # Lengths are in UTF-8 bytes, which follow tokens in both languages better than characters do.
@@ -17,6 +17,7 @@ _NUMBER = re.compile(
     rf"|^\d{{1,4}}(?:[-.]\d{{1,3}})*(?=[.)]? |[_.)])"
     rf"|(?<= ){DOTTED}(?:[.)]\S*)?$"
 )
+_BACK_MATTER = re.compile(rf"(?:^|(?<=\s))(?:[附付]\s?則|{APPENDIX}|(?:Appendix|Annex|Schedule) [A-Z\d]{{1,3}}\b)")
 _NUMERALS = re.compile(rf"\d{{1,12}}|(?<=[第の]){NUMERAL}")
 _MARKUP = re.compile(r"^#+ .*$|^[\s>*+■・-]+|^\d+[.)] |\]\([^)\s]*\)|[\[*`|\\]|-{3,}", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+(?=[A-Z])|\n")
@@ -39,13 +40,20 @@ def clip(text: str, size: int) -> str:
 
 def numbered(label: str) -> bool:
     """Whether a title or a folder's name gives its place in a series."""
-    return bool(_NUMBER.search(label))
+    return bool(_NUMBER.search(label) or _BACK_MATTER.search(label))
 
 
 def natural(text: str) -> str:
     """A sort key by which 第二条 comes before 第十条, and 1.9 before 1.10."""
     text = unicodedata.normalize("NFKC", text[:300]).casefold()
     return _NUMERALS.sub(lambda numeral: f"{len(digits := str(value(numeral[0]))):x}{digits}", text)
+
+
+def rank(label: str, key: str = "") -> str:
+    """Sorts documents, then folders (which have no key), then appendices. Numbers decide, and failing those, keys."""
+    place = "3" if _BACK_MATTER.search(label) else "1" if key else "2"
+    order = f"0{natural(label)}\1{natural(key)}" if numbered(label) else f"1{natural(key or label)}"
+    return f"{place}{order}\1{key or label}"
 
 
 def opening(paragraphs: Sequence[str]) -> str:
@@ -66,6 +74,8 @@ def describe(node: Node, children: Sequence[Node]) -> None:
         node.rank = children[0].rank
         if node.kind == Kind.RUN:
             node.label = f"{_mark(children[0], 0)} – {_mark(children[-1], -1)}"
+        elif folders := [child.label for child in children if child.kind == Kind.FOLDER]:
+            node.label = clip(", ".join(folders), 2 * NAME - 5)  # People's own names beat any that could be mined.
         elif not node.label:
             node.label = clip(children[0].label, NAME).rstrip("…") + "…"
 
@@ -79,5 +89,5 @@ def _subject(node: Node) -> str:
 def _mark(node: Node, end: int) -> str:
     if node.kind == Kind.RUN:
         return node.label.split(" – ")[end]
-    number = _NUMBER.search(node.label)
+    number = _BACK_MATTER.search(node.label) or _NUMBER.search(node.label)
     return clip(number[0] if number else node.label, NAME // 2)

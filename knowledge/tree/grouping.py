@@ -82,14 +82,14 @@ def recall(key: int | None, groups: Mapping[int | None, Sequence[int]], numbers:
 def arrange(size: int, before: Group, sorter: Sorter, widest: int, top: int, afresh: bool = False) -> Group:
     """Group `size` members so that no group has over `widest` children, and the result at most `top`."""
     everyone: list[Item] = list(range(size))
-    if size <= widest:
+    if size <= top:
         return Group(everyone)
     fill = max(2, int(widest * sorter.fill))
 
     def build(items: list[Item], limit: int) -> list[Item]:
-        if len(items) <= widest:
+        if len(items) <= limit:
             return items
-        lowest = ceil(len(items) / fill)
+        lowest = max(2, ceil(len(items) / fill))
         levels = next(n for n in count(1) if limit * widest ** (n - 1) >= lowest)
         # The top is made wide, since it is always on show. Further down, the levels share the width evenly.
         parts = min(limit, max(ceil(lowest ** (1 / levels)), lowest // 3 if items is everyone else 0))
@@ -122,7 +122,7 @@ def arrange(size: int, before: Group, sorter: Sorter, widest: int, top: int, afr
         lightest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
         items = [item for part in parts for item in ([Group(part)] if part is lightest else part)]
     result = Group(items)
-    if height(result) > 2 * ceil(log(size, widest)) and not afresh:  # Growth at one spot has made it lopsided.
+    if height(result) > 2 * ceil(log(size, widest)) + 1 and not afresh:  # Growth at one spot has made it lopsided.
         return arrange(size, before, sorter, widest, top, afresh=True)
     return result
 

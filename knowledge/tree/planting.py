@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from knowledge.models import Document, Folder, Revision, Section
 from knowledge.models.tree import Compile, Kind, Node, Pin, Shape, update_all
-from knowledge.tree.extracts import natural, numbered
+from knowledge.tree.extracts import rank
 from knowledge.tree.outlines import Branch, Outline
 from knowledge.tree.staleness import bereave, erase_cards, regroup, set_words, touch
 
@@ -35,7 +35,7 @@ def refit(folder: Folder, before: Folder | None) -> None:
         bereave([left] if left else [])
         _announce(node)
     if before.name != folder.name:
-        Node.objects.filter(pk=node.pk).update(label=folder.name, rank=_folder_rank(folder))
+        Node.objects.filter(pk=node.pk).update(label=folder.name, rank=rank(folder.name))
         _announce(node)
     standard = Shape.standard()
     reshape(folder, standard.of(before), standard.of(folder))
@@ -110,11 +110,10 @@ def _replant(keys: Sequence[int], force: bool) -> set[int]:
             continue
         if stays and top.revision_id == revision and not force:
             continue
-        was, rank = top.fingerprint, top.rank
+        was, stood = top.fingerprint, top.rank
         branch = Outline(previous, shape.of(document.folder).max_children).grow(title, sections[revision])
         top = branch.node
-        top.rank = f"{natural(title)}\1{natural(document.key)}" if numbered(title) else natural(document.key)
-        top.rank = f"d{top.rank}\1{document.key}"
+        top.rank = rank(title, document.key)
         for node in (nodes := list(branch.nodes())):
             node.folder_id, node.document_id, node.revision_id = document.folder_id, document.pk, revision
             if not stays:
@@ -124,7 +123,7 @@ def _replant(keys: Sequence[int], force: bool) -> set[int]:
             moved += [top.pk] if top.pk else []
         if not stays or top.fingerprint != was:
             changed.add(top.parent_id or 0)
-        if not stays or top.rank != rank:
+        if not stays or top.rank != stood:
             joined.add(document.folder_id)
         gone += {node.pk for node in previous} - {node.pk for node in nodes}
         tops.append(branch)
@@ -168,7 +167,7 @@ def _folder_nodes(keys: Collection[int]) -> dict[int, Node]:
                 folder=folder,
                 parent=hosts[folder.parent_id] if folder.parent_id and not folder.restricted else None,
                 label=folder.name,
-                rank=_folder_rank(folder),
+                rank=rank(folder.name),
             )
             for folder in missing
             if folder.pk not in hosts
@@ -179,10 +178,6 @@ def _folder_nodes(keys: Collection[int]) -> dict[int, Node]:
         touch({node.parent.pk for node in new.values() if node.parent})
         nodes |= hosts | new
     return nodes
-
-
-def _folder_rank(folder: Folder) -> str:
-    return f"f{natural(folder.name)}\1{folder.name}"
 
 
 def _host(folder: Folder) -> int | None:

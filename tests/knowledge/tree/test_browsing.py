@@ -122,3 +122,18 @@ def test_a_chain_of_only_subfolders_is_one_entry(rules, employee):
     assert outline(employee) == ["Rules", " Japan", "  Visas", "  Tokyo", "   Parking"]
     compile_now()
     assert outline(employee) == ["Rules / Japan", " Visas", " Tokyo", "  Parking"]
+
+
+def test_named_subfolders_stay_on_show_and_appendices_come_last(rules, employee):
+    notes(rules, 16)
+    law = folder("就業規則", rules)
+    write(law, "a", "本文。", title="就業規則 附則")
+    for number in range(1, 13):
+        folder(f"第{number}章", law)
+    compile_now()
+    assert {each.kind for depth, each in entries(employee) if depth == 1} == {"topic", "folder"}
+    assert [each.label for _, each in entries(employee) if each.kind == "run"] == ["第1章 – 第6章", "第7章 – 附則"]
+    for name in "ABCDEFGHIJKL":
+        folder(name, rules)
+    compile_now()
+    assert any(each.kind == "topic" and "A, B" in each.label for _, each in entries(employee))

@@ -14,7 +14,7 @@ def renumbered(group, numbers):
 
 def check(top, size, widest, most_top):
     assert sorted(members(top)) == list(range(size))
-    assert len(top.children) <= (most_top if size > widest else widest)
+    assert len(top.children) <= most_top
     assert all(2 <= len(group.children) <= widest for group in top.descendants())
 
 
@@ -27,7 +27,7 @@ def test_runs_stay_ordered_narrow_and_shallow_as_they_grow(widest, top, end):
         tree = arrange(size, renumbered(tree, [n + (n >= at) for n in range(size)]), Runs(), widest, top)
         check(tree, size, widest, top)
         assert members(tree) == list(range(size))
-    assert height(tree) <= height(arrange(size, Group([]), Runs(), widest, top)) * 2
+    assert height(tree) <= height(arrange(size, Group([]), Runs(), widest, top)) * 2 + 1
 
 
 @pytest.mark.parametrize("texts", [[""] * 40, ["same words"] * 40, [f"word{n}" for n in range(40)]])
