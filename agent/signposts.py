@@ -24,7 +24,7 @@ FULLER_ROWS = 15  # The first rows say more.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
 MOST_LINKS = 4
-BULLET = re.compile(r"^ *(?:[#>*-]+|\d+\.) ", re.MULTILINE)
+MARKUP = re.compile(r"^ *(?:[#>*-]+|\d+\.) |\*\*|(?<=\])\(\S*", re.MULTILINE)  # Bullets, bold and link addresses.
 SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
 
 
@@ -131,7 +131,7 @@ def _row(section: Section, trail: Sequence[Entry], size: int) -> Row:
     if not label:
         regulation, label = "", title
     if len(label.encode()) < size / 2 and section.paragraphs:
-        label += ": " + BULLET.sub("", "\n".join(section.paragraphs[:2])[: 2 * size])
+        label += ": " + MARKUP.sub("", "\n".join(section.paragraphs[:2])[: 2 * size])
     parent = [entry.id for entry in trail[-1:]]
     return Row(section, regulation, " ".join([section.handle, shortened(label, size), *parent]))
 

@@ -14,14 +14,17 @@ from knowledge.search.ranking import WEAK
 
 SECTIONS = 3
 EXCEPTIONS = 2
+FAR_BEHIND = 0.25
 BEST_TOKENS, OTHER_TOKENS = 2000, 300
 
 
 def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
     """The answer and what it cites, or nothing if no match is better than chance."""
     hits = [hit for hit in opening.hits if hit.section.paragraphs][:SECTIONS]
-    if not any(hit.strength >= WEAK for hit in hits):
+    best = max((hit.strength for hit in hits), default=0)
+    if best < WEAK:
         return "", []
+    hits = [hit for hit in hits if hit.strength >= FAR_BEHIND * best]
     found = [_with_context(hit, OTHER_TOKENS if rank else BEST_TOKENS) for rank, hit in enumerate(hits)]
     # A rule shown without its exception misleads.
     sections = [hit.section for hit in hits]

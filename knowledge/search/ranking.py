@@ -21,7 +21,7 @@ CANDIDATES, FINALISTS = 200, 70
 HEADING, HEADING_B = 0.4, 0.8
 ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
-WEAK = 0.4  # Below this strength a match is most likely chance.
+WEAK = 0.35  # Below this strength a match is most likely chance.
 FIRST = 1.4  # The first paragraph tends to state the rule, and the others to refine it.
 MOST_COMPARED = 60_000  # Characters of one section in which its best paragraph is sought.
 

@@ -25,7 +25,7 @@ JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 # Sudachi refuses long input, so a Japanese run is cut at 2,000 characters. Digits stay in it, as in 第3条.
 RUNS = re.compile(rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. ")
 BIGRAMS = re.compile(f"(?=([{JAPANESE}]{{2}}))")
-THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+SILENT = re.compile(r"(?<=\d),(?=\d{3})|(?<=\])\([!-'*-~]{1,500}\)")  # The comma in 1,000, and a link's address.
 REMEMBERED = 100_000
 
 # The marks that tell a word's other terms from words.
@@ -47,7 +47,7 @@ _known: dict[tuple[int, str], list[Word]] = {}
 
 def words(text: str) -> Iterator[Word]:
     """The words that carry meaning, in order, with STOP between sentences."""
-    for japanese, other in RUNS.findall(THOUSANDS.sub("", unicodedata.normalize("NFKC", text).lower())):
+    for japanese, other in RUNS.findall(SILENT.sub("", unicodedata.normalize("NFKC", text).lower())):
         if japanese:
             for morpheme in _morphemes(japanese):
                 yield from _japanese(morpheme)

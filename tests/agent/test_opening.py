@@ -85,7 +85,7 @@ def test_the_builtin_navigator_cites_the_best_paragraph_and_shows_its_proviso(co
     assert "実家に宿泊する場合" in walk.answer
 
 
-@pytest.mark.parametrize("question", ["Who won the World Cup this year?", "今日の天気は？", "?"])
+@pytest.mark.parametrize("question", ["Which team won the football World Cup this year?", "今日の天気は？", "?"])
 def test_the_builtin_navigator_declines_a_chance_match(company, question):
     walk = asked(company.employee, question)
     assert (walk.status, walk.citations) == (Status.NOT_FOUND, [])

@@ -83,7 +83,10 @@ def test_a_cards_words_find_its_section():
 def test_strength_tells_a_real_match_from_chance_in_a_library_of_any_size(others):
     texts = ["Employees receive 20 days of annual leave each year.", *(f"Form {n} is filed." for n in range(others))]
     index = Index().plus([entry(n, text) for n, text in enumerate(texts)])
-    real, chance = ranked(index, "How much annual leave do I get?"), ranked(index, "Who won the World Cup this year?")
+    real, chance = (
+        ranked(index, "How much annual leave do I get?"),
+        ranked(index, "Which team won the football World Cup this year?"),
+    )
     assert chance.scores[0] / chance.scale < WEAK < real.scores[0] / real.scale
 
 

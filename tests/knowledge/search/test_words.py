@@ -14,6 +14,7 @@ from knowledge.search.words import content_words, terms_in
         ("ＰＣを１２，０００円で", ["pc", "12000", "円"]),
         ("第二十三条", ["23", "条"]),
         ("연차 휴가", ["연차", "휴가"]),
+        ("[Leave](https://example.com/forms)", ["leav"]),
         ("。、!? \n", []),
     ],
 )
