@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
@@ -122,11 +122,12 @@ class Identifier:
     def _by_likeness(self, entries: list[Entry], every: list[Entry]) -> None:
         """A renamed file is known by its title and text, so that its old and new editions never both answer."""
         taken = {entry.document.pk for entry in every if entry.document}
-        nearby = self.editable.filter(folder__any={entry.folder.pk for entry in entries}, folder__search_only=False)
         by_title = defaultdict(list)
-        for document in nearby.order_by("pk").only("key", "folder", "title", "origin", "withdrawn") if entries else ():
+        for document in self._nearby(entries):
+            # A file's document that has been moved since is still looked for where it was imported.
+            folder = self.home.pk if self._came_alone(document) else document.folder_id
             if document.pk not in taken:
-                by_title[document.folder_id, editions.words(document.title)].append(document)
+                by_title[folder, editions.words(document.title)].append(document)
         found = [(entry, by_title[entry.folder.pk, editions.words(entry.draft.title)][-20:]) for entry in entries]
         texts = _texts(document for _entry, documents in found for document in documents)
         for entry, documents in found:
@@ -141,6 +142,19 @@ class Identifier:
                 self.warnings.append(
                     _("It is much like the document %s. If it replaces that one, withdraw the other.") % alike[0].key
                 )
+
+    def _nearby(self, entries: list[Entry]) -> Iterable[Document]:
+        if not entries:
+            return []
+        place = Q(folder__any={entry.folder.pk for entry in entries}) | Q(origin__startswith=f"{self.home.pk}/")
+        nearby = self.editable.filter(place, folder__search_only=False).order_by("pk")
+        if len(entries) > 1:
+            return nearby
+        title = entries[0].draft.title  # Thousands of files must not each load the whole folder.
+        return nearby.filter(Q(title=title) | Q(*(("title__icontains", word) for word in editions.words(title))))
+
+    def _came_alone(self, document: Document) -> bool:
+        return document.origin.startswith(f"{self.home.pk}/") and document.origin.endswith("/")
 
     def _may_be_renamed(self, document: Document) -> bool:
         name, before = editions.stem(self.name), editions.stem(file_of(document))

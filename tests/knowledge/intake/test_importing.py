@@ -237,3 +237,10 @@ def test_a_new_restricted_folder_leaves_no_trace_on_its_parent(run, company):
     before = list(nodes.values())
     run({"a.md": "Secret."}, "--readers", "HR", into="Rules/Secret")
     assert list(nodes.values()) == before
+
+
+def test_a_new_edition_follows_a_document_that_was_moved(run):
+    run({"t_2026.md": TRAVEL})
+    move(None, [Document.objects.get()], folder("Closed"))
+    assert statuses(run({"t_2027.md": RAISED})) == ["revised"]
+    assert Document.objects.get().folder.name == "Closed"
