@@ -24,7 +24,8 @@ from portal.admin.references import broken_references
 from portal.admin.revisions import RevisionPages, history_of, revision_of, sections_of
 from portal.pages.sources import downloadable
 
-SECTIONS = 200
+SECTIONS = 200  # On a page.
+CONTEXT = 40  # Characters on either side of a broken reference.
 STATES = {
     "in_force": (_("In force"), Q(withdrawn=False, effective__isnull=False)),
     "scheduled": (_("Revision scheduled"), Q(withdrawn=False, due__isnull=False)),
@@ -83,7 +84,7 @@ class DocumentAdmin(Editor, RevisionPages):
             page=page,
             filters=filters,
             folder=folder,
-            trail=hierarchy.trail(folder and folder.pk),
+            trail=hierarchy.trail(folder.pk if folder else None),
             actions={name: label for name, label in ACTIONS.items() if name != "move" or hierarchy.managed},
             has_folders=bool(hierarchy.folders),
         )
@@ -115,6 +116,8 @@ class DocumentAdmin(Editor, RevisionPages):
         page = paged(request, broken_references(request.user))
         for mention in page:
             mention.page = mention.section.position // SECTIONS + 1
+            before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)
+            mention.before, mention.after = (before[-CONTEXT:], after[:CONTEXT]) if found else ("", "")
         return self.render(request, "documents/references", _("References that point nowhere"), page=page)
 
     def act_page(self, request: Request) -> HttpResponse:

@@ -89,6 +89,7 @@ class Editor(ScopedAdmin[Document]):
             replaced = context.get("rival") or next((each for each in history if each.in_force(day)), start)
             context |= _preview(request, wording, replaced)
         context |= {"document": document, "start": start, "scheduled": [each for each in scheduled if each != start]}
+        context |= {"planned": planned, "outdated": not start.in_force(today)}
         return self.render(request, "documents/editor", _("Edit"), form=form, **context)
 
 

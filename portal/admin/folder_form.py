@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.access import folder_ids
+from knowledge.access import folder_ids, require
 from knowledge.actions.changes import changing
 from knowledge.actions.folders import save_folder, set_grant
 from knowledge.errors import NotFound, Refused
@@ -78,29 +78,31 @@ class FolderForm(forms.Form):
         }
         return {part: [self[name] for name in each if name in self.fields] for part, each in names.items()}
 
+    def clean(self) -> None:
+        data = self.cleaned_data
+        parent = data.get("parent")
+        sets_access = data.get("restricted") or data.get("group")
+        if sets_access and parent and not self.folder.pk and parent.pk not in folder_ids(self.user, Level.MANAGE):
+            raise forms.ValidationError(_("Only a manager of the parent folder can set who has access."))
+
     def save(self) -> Folder:
         with changing(self.user):
             folder = Folder.objects.filter(pk=self.folder.pk).first() if self.folder.pk else Folder()
             if folder is None:
                 raise NotFound
-            changed = self.changed_data if folder.pk else self.fields
-            values = {name: self.cleaned_data[name] for name in changed if hasattr(Folder, name)}
-            restricted = values.pop("restricted", folder.restricted)
+            for name in self.changed_data if folder.pk else self.fields:
+                if hasattr(Folder, name):
+                    setattr(folder, name, self.cleaned_data[name])
             grants = self._grants()
-            if not folder.pk:  # It starts open, so that its maker holds it for long enough to give the grants.
-                folder = save_folder(self.user, Folder(**values))
-                if not (grants or restricted):
-                    return folder
-                if folder.pk not in folder_ids(self.user, Level.MANAGE):
-                    raise Refused(_("Only a manager of the parent folder can set who has access."))
-            for group in [group for group, level in grants.items() if level == Level.MANAGE]:
-                set_grant(self.user, folder, group, grants.pop(group))
-            for name, value in {**values, "restricted": restricted}.items():
-                setattr(folder, name, value)
-            self._stay_manager(save_folder(self.user, folder))
+            if not (folder.pk or folder.restricted or grants):
+                return save_folder(self.user, folder)
+            # Rights are checked once, before the change: midway, the manager may for a moment hold no grant here.
+            require(self.user, Level.MANAGE, folder.pk or folder.parent_id)
+            save_folder(self.user, folder)
             for group, level in grants.items():
-                set_grant(self.user, folder, group, level)
-                self._stay_manager(folder)
+                set_grant(None, folder, group, level)  # The enclosing change names the user in the audit log.
+            if folder.pk not in folder_ids(self.user, Level.MANAGE):
+                raise Refused(_("That would lock you out of this folder: let one of your own groups manage it."))
         return folder
 
     def _grants(self) -> dict[Group, Level | None]:
@@ -114,7 +116,3 @@ class FolderForm(forms.Form):
         if name := data.get("new_group"):
             added.append(Group.objects.get_or_create(name=name)[0])
         return grants | dict.fromkeys(added, Level(data.get("level") or Level.READ))
-
-    def _stay_manager(self, folder: Folder) -> None:
-        if folder.pk not in folder_ids(self.user, Level.MANAGE):
-            raise Refused(_("That would lock you out of this folder: let one of your own groups manage it."))

@@ -8,7 +8,7 @@ from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Count, QuerySet
 from django.urls import reverse
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.actions.changes import changing
@@ -47,13 +47,14 @@ admin.site.unregister([User, Group])
 
 @admin.register(User)
 class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
-    list_display = ("username", "full_name", "member_of", "is_staff", "is_active")
+    list_display = ("username", "full_name", "member_of", "standing")
     list_filter = ("groups", "is_staff", "is_active")
     filter_horizontal = ()
-    readonly_fields = ("folders", "last_login")
+    readonly_fields = ("secret", "folders", "last_login")
+    actions = None
     add_form_template = None
     fieldsets = (
-        (None, {"fields": ("username", "password", "first_name", "last_name", "email", "last_login")}),
+        (None, {"fields": ("username", "secret", "first_name", "last_name", "email", "last_login")}),
         (_("Access"), {"fields": ("groups", "folders", "user_permissions", "is_active", "is_staff", "is_superuser")}),
     )
     add_fieldsets = (
@@ -86,6 +87,16 @@ class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
             kwargs["help_text"] = HELP[db_field.name]
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
+    @admin.display(description=_("Password"))
+    def secret(self, user: User) -> str:
+        address = reverse("admin:auth_user_password_change", args=[user.pk])
+        return format_html('<a href="{}">{}</a>', address, _("Set a new password"))
+
+    @admin.display(description=_("Status"))
+    def standing(self, user: User) -> str:
+        marks = {_("Superuser"): user.is_superuser, _("Staff"): user.is_staff, _("Inactive"): not user.is_active}
+        return format_html_join(" ", '<span class="badge">{}</span>', [(mark,) for mark in marks if marks[mark]])
+
     @admin.display(description=_("Name"))
     def full_name(self, user: User) -> str:
         return user.get_full_name()
@@ -104,6 +115,7 @@ class GroupAdmin(SuperuserAdmin[Group]):
     list_display = ("name", "members")
     search_fields = ordering = ("name",)
     readonly_fields = ("members", "folders")
+    actions = None
 
     def get_fields(self, request: Any, obj: Group | None = None) -> tuple[str, ...]:
         return ("name", "permissions", *(self.readonly_fields if obj else ()))
@@ -114,14 +126,16 @@ class GroupAdmin(SuperuserAdmin[Group]):
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
         return Roles() if db_field.name == "permissions" else super().formfield_for_dbfield(db_field, request, **kwargs)
 
-    def delete_model(self, request: Any, obj: Group) -> None:
-        self.delete_queryset(request, Group.objects.filter(pk=obj.pk))
+    def get_deleted_objects(self, objs: Any, request: Any) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        """Django would list every membership row by its key."""
+        [group] = objs
+        return [self.folders(group)], {str(_("memberships")): group.size}, set(), []
 
-    def delete_queryset(self, request: Any, queryset: QuerySet[Group]) -> None:
+    def delete_model(self, request: Any, obj: Group) -> None:
         with changing(request.user):  # A cascade would take the grants away without a record.
-            for grant in Grant.objects.filter(group__in=queryset.values("pk")).select_related("folder", "group"):
-                set_grant(request.user, grant.folder, grant.group, None)
-            queryset.delete()
+            for grant in obj.grants.select_related("folder"):
+                set_grant(request.user, grant.folder, obj, None)
+            obj.delete()
 
     @admin.display(description=_("Members"), ordering="size")
     def members(self, group: Any) -> str:

@@ -7,7 +7,10 @@ from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import formats, timezone
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from knowledge.access import editable_documents
 from knowledge.actions.documents import cancel, restore
@@ -15,6 +18,8 @@ from knowledge.errors import NotFound
 from knowledge.models import Document, Revision, Section
 from portal.admin.base import Request, ScopedAdmin, errors_on, number_in
 from portal.admin.references import differences
+
+TODAY = gettext_lazy("Leave empty for today.")
 
 
 def history_of(document: Document) -> QuerySet[Revision]:
@@ -38,12 +43,12 @@ def revision_of(user: User, document: int, number: int | str | None = None) -> R
     return found
 
 
-def effective_field() -> forms.DateField:
+def effective_field(if_empty: StrOrPromise = TODAY) -> forms.DateField:
     return forms.DateField(
-        label=_("Effective date"),
+        label=gettext_lazy("Effective date"),
         required=False,
         widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        help_text=_("Leave empty for today. Until a later day comes, answers keep to the present wording."),
+        help_text=format_lazy("{} {}", if_empty, gettext_lazy("Answers keep to the present wording until that day.")),
     )
 
 

@@ -62,22 +62,25 @@ class TreeAdmin(ScopedAdmin[Node]):
             _("Tree"),
             measures=status.measure(reader.folder_ids),
             review=[(guide, Pin(guide.pin).label) for guide in pins.needing_review(request.user)],
-            **_listing(request, browsing.roots(reader)),
+            **_listing(request, reader, browsing.roots(reader)),
         )
 
     def detail_page(self, request: Request, id: str) -> HttpResponse:
         guide = pins.guides(request.user, [id]).get(id)
         if guide is None:
             raise NotFound
-        form = GuideForm(request.POST or None, initial={"text": guide.text})
+        reader = _editor(request)
+        way = browsing.paths(reader, [id]).get(id, [])
+        # The model writes a card while it reads the siblings. Pinned as it is, it would outlive their restriction.
+        is_card = guide.source == "model" and (not way or (len(way) > 1 and way[-1].guide == guide.text))
+        form = GuideForm(request.POST or None, initial={"text": "" if is_card else guide.text})
         form.fields["text"].required = pinning = "unpin" not in request.POST
         if form.is_valid():
             with errors_on(form):
-                _pin(request.user, id, **form.cleaned_data | ({} if pinning else {"text": ""}))
+                data = form.cleaned_data
+                _pin(request.user, id, data["text"] if pinning else "", data["version"], data["seen"])
                 messages.success(request, _("The guide is pinned.") if pinning else _("The guide is no longer pinned."))
                 return redirect(request.path)
-        reader = _editor(request)
-        way = browsing.paths(reader, [id]).get(id, [])
         return self.render(
             request,
             "tree/node",
@@ -85,10 +88,11 @@ class TreeAdmin(ScopedAdmin[Node]):
             guide=guide,
             notice=guide.pin and Pin(guide.pin).label,
             form=form,
+            is_card=is_card,
             way=way[:-1],
             entry=way[-1] if way else None,
             also=browsing.see_also(reader, [id]).get(id, []),
-            **_listing(request, browsing.children(reader, [id]).get(id, [])),
+            **_listing(request, reader, browsing.children(reader, [id]).get(id, [])),
         )
 
     def queue_page(self, request: Request) -> HttpResponse:
@@ -119,7 +123,7 @@ class TreeAdmin(ScopedAdmin[Node]):
         return self.render(
             request,
             "tree/compile",
-            _("Compiling"),
+            _("Compile status"),
             trail=hierarchy.trail(pk),
             node=next((entry.id for entry in browsing.roots(alone)), None),
             measures=status.measure(hierarchy.within(pk)),
@@ -159,7 +163,9 @@ def _editor(request: Request) -> Reader:
     return replace(Reader.of(request.user), folder_ids=folder_ids(request.user, Level.EDIT))
 
 
-def _listing(request: Request, entries: list[browsing.Entry]) -> dict[str, object]:
+def _listing(request: Request, reader: Reader, entries: list[browsing.Entry]) -> dict[str, object]:
     page = paged(request, entries)
     guides = pins.guides(request.user, [entry.id for entry in page])
-    return {"page": page, "rows": [(entry, Kind(entry.kind).label, guides.get(entry.id)) for entry in page]}
+    below = browsing.children(reader, [entry.id for entry in page if not entry.is_leaf])
+    rows = [(entry, Kind(entry.kind).label, guides.get(entry.id), below.get(entry.id, [])) for entry in page]
+    return {"page": page, "rows": rows}

@@ -43,16 +43,16 @@ class ManyFiles(forms.FileInput):
 
 
 class UploadForm(forms.Form):
-    files = forms.Field(widget=ManyFiles, error_messages={"required": _("Choose at least one file.")})
-    effective = effective_field()
+    chosen = forms.Field(widget=ManyFiles, error_messages={"required": _("Choose at least one file.")})
+    effective = effective_field(_("Leave empty for the date that a file states, or else today."))
     preview = forms.BooleanField(
         label=_("Let me check how the files are split before they are published"), required=False, initial=True
     )
 
-    def clean_files(self) -> list[tuple[str, bytes]]:
-        if sum(file.size for file in self.cleaned_data["files"]) > MAX_BYTES:
+    def clean_chosen(self) -> list[tuple[str, bytes]]:
+        if sum(file.size for file in self.cleaned_data["chosen"]) > MAX_BYTES:
             raise forms.ValidationError(_("Upload at most %d MB at a time.") % (MAX_BYTES // MEGABYTE))
-        return [(file.name, file.read()) for file in self.cleaned_data["files"]]
+        return [(file.name, file.read()) for file in self.cleaned_data["chosen"]]
 
 
 def uploads_of(user: User) -> QuerySet[Any]:
@@ -76,7 +76,8 @@ class UploadAdmin(ScopedAdmin[Upload]):
         form.fields["folder"] = folder_field(hierarchy, label=_("Into folder"))
         if form.is_valid():
             with errors_on(form):
-                return redirect("admin:knowledge_upload_detail", uploading.submit(request.user, **form.cleaned_data).pk)
+                upload = uploading.submit(request.user, files=form.cleaned_data.pop("chosen"), **form.cleaned_data)
+                return redirect("admin:knowledge_upload_detail", upload.pk)
         return self.render(
             request,
             "uploads/form",

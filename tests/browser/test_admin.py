@@ -65,7 +65,7 @@ def test_from_an_empty_installation_to_an_employees_first_answer(visit, accessib
     expect(employee.get_by_text("20 days of annual leave").first).to_be_visible()
     expect(employee.get_by_role("button", name="Helpful")).to_be_visible()
     page.goto("/admin/")
-    expect(page.get_by_text("Nothing needs your attention")).to_be_visible()
+    expect(page.get_by_role("heading", level=2)).to_have_text(["Needs attention", "At a glance"])
 
 
 def test_revising_on_a_phone_in_the_dark(visit, accessible):

@@ -7,7 +7,9 @@ for (const all of document.querySelectorAll("[data-select-all]")) {
 }
 
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+for (const tab of document.querySelectorAll("nav > [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2; // On a phone, menus scroll.
+}
 document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
 
 // Ask before typed text is left behind.

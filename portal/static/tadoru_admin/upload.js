@@ -1,7 +1,7 @@
 // Gathers files over several drops, and shows how much of them has been sent.
 
 const form = document.getElementById("upload");
-const input = form?.elements.files;
+const input = form?.elements.chosen;
 const chosen = new Map();
 const problem = document.getElementById("problem");
 

@@ -50,6 +50,13 @@ def test_the_second_of_two_editors_keeps_their_text_and_overwrites_nothing(plant
     assert "60 minutes" in in_force(plant)
 
 
+def test_edit_on_a_page_left_open_starts_from_the_wording_now_in_force(plant, editor):
+    [link] = editor.open("knowledge_document_detail", plant.shifts.pk).tree.xpath("//a[.='Edit']/@href")
+    write(plant.plant, "shifts", LONGER)
+    assert "12 hours" in editor.get(link).value("text")
+    assert "not the wording in force" in editor.open("knowledge_document_change", plant.shifts.pk, revision=1)
+
+
 def test_a_mistake_in_the_form_does_not_hide_the_other_editor(plant, editor):
     form = editor.open("knowledge_document_change", plant.shifts.pk)
     write(plant.plant, "shifts", LONGER)
@@ -103,7 +110,7 @@ def test_moving_changes_who_reads(plant, root):
 
 def test_broken_references_are_counted_and_listed(plant, editor):
     assert "References that point nowhere1" in editor.open("index")
-    assert "Shift Rules Article 3 NightsArticle 9" in editor.open("knowledge_document_references")
+    assert "Article 3 Nights 1. Night pay follows Article 9." in editor.open("knowledge_document_references")
     assert "Points nowhere: Article 9" in editor.open("knowledge_document_detail", plant.shifts.pk)
 
 

@@ -3,6 +3,7 @@ from zipfile import ZipFile
 
 from agent.models import Record
 from knowledge.access import Reader
+from knowledge.models.tree import Node
 from knowledge.tree import browsing
 from knowledge.tree.compiling import compile_now
 from tests.company import write
@@ -30,6 +31,23 @@ def test_a_guide_is_pinned_reviewed_and_unpinned(plant, editor):
     assert top(plant).guide == "Shifts and breaks at the plant."
     assert "no longer pinned" in refused.press("Unpin")
     assert top(plant).guide != "Shifts and breaks at the plant."
+
+
+def test_a_new_restricted_subfolder_leaves_the_guide_above_alone(plant, root):
+    root.open("knowledge_node_detail", top(plant).id).press("Save and pin", text="Shifts.")
+    form = root.open("knowledge_folder_add", parent=plant.plant.pk)
+    assert "was saved" in form.press("Save", name="Safe", restricted="on", new_group="Keyholders")
+    assert top(plant).guide == "Shifts."
+    assert Record.objects.filter(kind="grant.set", actor="admin", data__group="Keyholders").exists()
+
+
+def test_a_card_written_among_siblings_is_shown_but_not_offered_for_pinning(plant, editor):
+    memo = write(plant.plant, "memo", "# Memo\n\nWear a helmet.")
+    compile_now()
+    Node.objects.filter(document=memo).update(card="Unlike the Shift Rules, about helmets.")
+    page = editor.open("knowledge_node_detail", memo.revisions.get().sections.get().handle)
+    assert "It now reads: Unlike the Shift Rules" in page
+    assert not page.value("text").strip()
 
 
 def test_two_admins_do_not_pin_over_each_other_unawares(plant, editor, manager):

@@ -11,7 +11,7 @@ PARKING = "# 駐車場規程\n\n第1条（目的）\n駐車場の利用を定め
 
 def upload(desk, files, **typed):
     attached = [SimpleUploadedFile(name, data) for name, data in files.items()]
-    return worked(desk.open("knowledge_upload_add").press("Upload", files=attached, **typed))
+    return worked(desk.open("knowledge_upload_add").press("Upload", chosen=attached, **typed))
 
 
 def worked(page):
@@ -47,6 +47,6 @@ def test_a_revised_file_is_compared_before_it_is_published_and_can_be_discarded(
 def test_no_files_or_too_many_bytes_are_refused(plant, editor, monkeypatch):
     assert "Choose at least one file" in editor.open("knowledge_upload_add").press("Upload")
     monkeypatch.setattr(uploads, "MAX_BYTES", 3)
-    data = {"folder": plant.plant.pk, "files": SimpleUploadedFile("a.md", b"text")}
+    data = {"folder": plant.plant.pk, "chosen": SimpleUploadedFile("a.md", b"text")}
     assert "Upload at most" in editor.post(url("knowledge_upload_add"), data)
     assert not Upload.objects.exists()
