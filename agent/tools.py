@@ -7,11 +7,13 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
-from agent.excerpts import Excerpt, Passage, inert, passages, tokens
+from agent.excerpts import Excerpt, Line, Passage, inert, passages, tokens
 from agent.signposts import find, list_links, signposts
 from agent.trail import Trail
 from knowledge import links
 from knowledge.access import Reader
+from knowledge.models import Section
+from knowledge.search.ranking import WEAK
 from knowledge.tree import browsing
 
 PAGE_TOKENS = 3000
@@ -40,8 +42,8 @@ class Search(BaseModel):
     queries: list[Words] = Field(min_length=1, max_length=6)
 
 
-def list_children(reader: Reader, request: ListChildren) -> Excerpt:
-    excerpt = Excerpt()
+def list_children(trail: Trail, request: ListChildren) -> Excerpt:
+    reader, excerpt = trail.reader, Excerpt()
     found, paths = browsing.children(reader, request.node_ids), browsing.paths(reader, request.node_ids)
     also = browsing.see_also(reader, request.node_ids)
     if not request.node_ids:
@@ -58,12 +60,13 @@ def list_children(reader: Reader, request: ListChildren) -> Excerpt:
     return excerpt
 
 
-def read_document(reader: Reader, request: ReadDocument) -> Excerpt:
-    excerpt = Excerpt()
+def read_document(trail: Trail, request: ReadDocument) -> Excerpt:
+    reader, excerpt = trail.reader, Excerpt()
     for position, name in enumerate(request.ids, 1):
         pages = list(_pages(_passages_named(reader, name)))
-        if not pages:
-            excerpt.say(_unknown(position))
+        if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
+            listing = list_children(trail, ListChildren(node_ids=[name]))
+            excerpt.extend(listing if listing.places else Excerpt([Line(_unknown(position))]))
             continue
         shown = pages[request.page - 1] if request.page <= len(pages) else []
         if len(pages) > 1 or not shown:
@@ -76,13 +79,22 @@ def read_document(reader: Reader, request: ReadDocument) -> Excerpt:
     return excerpt
 
 
-def search(reader: Reader, request: Search) -> Excerpt:
-    return signposts(reader, find(reader, request.queries), SEARCH_TOKENS)
+def search(trail: Trail, request: Search) -> Excerpt:
+    excerpt, hits = Excerpt(), find(trail.reader, request.queries)
+    weak = not any(hit.strength >= WEAK for hit in hits)
+    if weak and hits:
+        excerpt.say("Nothing matches well. The nearest:")
+    known = [hit for hit in hits if all(trail.evidence.get(p.marker) == p for p in passages(hit.section))]
+    if best := [hit.section.handle for hit in hits[:5] if hit in known]:
+        excerpt.say(f"Among the best, and already read: {' '.join(best)}")
+    budget = SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS
+    excerpt.extend(signposts(trail.reader, [hit for hit in hits if hit not in known], budget))
+    return excerpt
 
 
 class Tool(NamedTuple):
     request: type[BaseModel]
-    run: Callable[[Reader, Any], Excerpt]
+    run: Callable[[Trail, Any], Excerpt]
 
 
 class Result(NamedTuple):
@@ -109,7 +121,8 @@ TOOLS = {name: _definition(name, tool.request) for name, tool in _TOOLS.items()}
 
 def call(trail: Trail, name: str, arguments: object) -> Result:
     """Run a tool with the asker's access as it now stands, and log exactly what it returned."""
-    reader, excerpt, failed = trail.check_access(), Excerpt(), True
+    trail.check_access()
+    excerpt, failed = Excerpt(), True
     if name not in _TOOLS:
         excerpt.say(f"There is no such tool. Use {', '.join(_TOOLS)}.")
     else:
@@ -119,7 +132,7 @@ def call(trail: Trail, name: str, arguments: object) -> Result:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             excerpt.say(f"Bad arguments. {'; '.join(problems)}")
         else:
-            excerpt, failed = _TOOLS[name].run(reader, request), False
+            excerpt, failed = _TOOLS[name].run(trail, request), False
     if not excerpt.lines:
         excerpt.say("Nothing was found.")
     trail.take("tool", excerpt, name=name, input=arguments, failed=failed)
@@ -145,7 +158,17 @@ def _passages_named(reader: Reader, name: str) -> list[Passage]:
     if handle and (section := sections.filter(pk=int(handle[1])).first()):
         return [passage for passage in passages(section) if passage.paragraph >= int(handle[2] or 1)]
     found = list(sections.filter(key=name) if "#" in name else sections.filter(revision__document__key=name))
-    return [passage for section in found or browsing.sections_under(reader, name) for passage in passages(section)]
+    found = found or browsing.sections_under(reader, name) or _leaves(reader, name)
+    return [passage for section in found for passage in passages(section)]
+
+
+def _leaves(reader: Reader, node: str) -> list[Section]:
+    """Where each article is a document of its own, a chapter is a folder: that can be read too."""
+    entries = browsing.children(reader, [node]).get(node, [])
+    if len(entries) > MOST_CHILDREN or not all(entry.is_leaf for entry in entries):
+        return []
+    sections = {s.handle: s for s in reader.sections().filter(pk__any=[int(entry.id[1:]) for entry in entries])}
+    return [sections[entry.id] for entry in entries if entry.id in sections]
 
 
 def _pages(text: list[Passage]) -> Iterator[list[Passage]]:

@@ -64,7 +64,7 @@ class Trail:
         self.log("restart", reason=reason, **data)
         self.said = ""
 
-    def check_access(self) -> Reader:
+    def check_access(self) -> None:
         """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
         before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
         intact = self.reader.folder_ids.issuperset(self.walk.folders)
@@ -73,7 +73,6 @@ class Trail:
             intact = not changed.exclude(folder__any=self.reader.folder_ids, withdrawn=False).exists()
         if not intact:
             raise Halt(Ending.ACCESS_CHANGED)
-        return self.reader
 
     def save(self) -> None:
         """Store the steps so far. Halts if the walk was ended from outside."""

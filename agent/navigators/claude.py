@@ -123,7 +123,8 @@ class Dialogue:
         return bool(cited)
 
     def _resolve(self, text: str) -> tuple[str, list[Passage]]:
-        return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.trail.evidence, self.opening.asked)
+        given = f"{self.opening.asked}\n{self.trail.reader.day}"
+        return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.trail.evidence, given)
 
     def _account(self, reply: Message) -> Message:
         walk, usage = self.trail.walk, reply.usage

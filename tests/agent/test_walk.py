@@ -13,8 +13,9 @@ from agent.trail import end_abandoned
 from agent.viewing import last_model_fault, view
 from knowledge.actions.documents import set_withdrawn
 from knowledge.errors import Refused
+from knowledge.models.tree import Node
 from tests.agent.walking import ask, citing, marker, seen
-from tests.company import LEAVE, person, write
+from tests.company import LEAVE, folder, person, write
 from tests.messages_api import CutStream, HttpError, Overload, Reply, Stall, text, thinking, tool_use
 
 QUESTION = "How many days of annual leave do I get?"
@@ -260,3 +261,24 @@ def test_limits_on_questions(company, model, settings):
     with pytest.raises(OverLimit, match="allowance"):
         ask(company.employee, QUESTION, origin=Origin.PORTAL)
     assert Walk.objects.count() == 1
+
+
+def test_reading_a_folder_gives_its_articles_or_else_its_listing(company):
+    chapter = folder("Chapter 1", company.rules)
+    write(chapter, "parking", "Park in bay 7.", title="Article 1 Parking")
+
+    def read(place):
+        node = Node.objects.get(kind="folder", folder=place)
+        return use_tool(company.employee, "read_document", {"ids": [f"n{node.pk}"]}, origin=Origin.MCP)
+
+    assert "Park in bay 7." in read(chapter)
+    assert "Leave Policy" in read(company.rules)
+    assert read(company.secrets) == "Item 1 of your list was not found."
+
+
+def test_a_search_does_not_repeat_what_has_been_read(company, model):
+    model.script([tool_use("search", queries=["annual leave"])], "NOT_FOUND")
+    ask(company.employee, QUESTION)
+    [result] = model.requests[1]["messages"][-1]["content"]
+    assert "already read" in result["content"]
+    assert "20 days" not in result["content"]
