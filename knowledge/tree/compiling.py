@@ -69,8 +69,7 @@ def running() -> set[int]:
 
 def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], None]) -> bool:
     """Compile the folders that wait for no subfolder. Says whether there was one to be had."""
-    below = Compile.objects.filter(folder__parent=OuterRef("pk"), folder__restricted=False, due__isnull=False)
-    ready = pending.filter(~Exists(below)).values_list("pk", flat=True)
+    ready = _unblocked(pending).values_list("pk", flat=True)
     worked = False
     # Enough to keep the calls flowing, and no more, so that other workers get their share.
     for batch in _chunks(list(ready.order_by("due", "pk")), max(settings.COMPILE_CONCURRENCY, 1) * 2, 200):
@@ -79,6 +78,11 @@ def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], No
                 _attempt(folders, writer, progress)
                 worked = True
     return worked
+
+
+def _unblocked(compiles: QuerySet[Compile]) -> QuerySet[Compile]:
+    below = Compile.objects.filter(folder__parent=OuterRef("pk"), folder__restricted=False, due__isnull=False)
+    return compiles.filter(~Exists(below))
 
 
 def _chunks(keys: list[int], with_model: int, without: int) -> Iterator[list[int]]:
@@ -117,7 +121,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
     arrange_folders(folders)
     stale = Node.objects.filter(folder__any=folders, stale=True)
     with changing(None):
-        compiles = list(Compile.objects.filter(folder__any=folders, regroup=False))
+        compiles = list(_unblocked(Compile.objects.filter(folder__any=folders, regroup=False)))
         rows = list(stale.filter(folder__any=[c.pk for c in compiles]).values_list("pk", "parent", "version", "folder"))
         counts = Counter(folder for *_, folder in rows)
         for compile in compiles:

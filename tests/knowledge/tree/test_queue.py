@@ -103,6 +103,20 @@ def test_workers_share_subtrees_and_lose_no_save(held_up, rules, employee, edito
     assert {each.state for each in status.statuses(editor)} == {"done"}
 
 
+def test_a_save_below_a_folder_that_was_just_claimed_reaches_its_guide(rules, employee, writer, monkeypatch):
+    below, arrange, writer.respond = folder("Below", rules), compiling.arrange_folders, gossiping
+    write(rules, "a", "# A\n\nzqfirst")
+
+    def after_the_claim(folders):
+        monkeypatch.undo()
+        arrange(folders)
+        write(below, "b", "# B\n\nText about zqlate.")
+
+    monkeypatch.setattr(compiling, "arrange_folders", after_the_claim)
+    compile_now()
+    assert entry(employee, "Rules").guide == "guide zqfirst zqlate"
+
+
 def test_a_worker_that_loses_its_connection_needs_no_repair(held_up, rules, employee):
     write(rules, "a", "# A\n\nzqword")
     worker = held_up()
