@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from agent.endings import Ending
 from agent.models import Review, Status, Walk
 from agent.steps import StepView, routes
 from agent.viewing import WalkView, views
@@ -55,7 +56,8 @@ def turns(viewer: User, walks: Sequence[Walk]) -> list[Turn]:
     cited = {citation["section"] for view in seen for citation in view.citations}
     stale = outdated(reader, reader.past_sections().filter(key__in=cited))
     reviews = Review.objects.in_bulk([walk.pk for walk in walks])
-    contacts = _contacts(reader, {walk: steps[walk.pk] for walk in walks if walk.status == Status.NOT_FOUND})
+    unanswered = [walk for walk in walks if walk.status == Status.NOT_FOUND or walk.ending == Ending.UNGROUNDED]
+    contacts = _contacts(reader, {walk: steps[walk.pk] for walk in unanswered})
     return [
         Turn(
             view.walk,

@@ -17,6 +17,11 @@ def send(page, question):
     page.keyboard.press("Enter")
 
 
+def connections_in_use():
+    pool = connection.pool.get_stats()
+    return pool["pool_size"] - pool["pool_available"]
+
+
 def test_from_signing_in_to_a_checked_answer(visit, accessible, company, model):
     may_answer = threading.Event()
 
@@ -67,17 +72,16 @@ def test_from_signing_in_to_a_checked_answer(visit, accessible, company, model):
 
 def test_waiting_streams_hold_no_connection_and_can_be_stopped(visit, company, model):
     model.respond = lambda request: Stall(f"20 days. {marker(request, 'receive 20 days')} And")
+    before = connections_in_use()  # The test's own.
     pages = [visit(company.employee) for _ in range(2)]
     for page in pages:
         send(page, LEAVE_QUESTION)
         expect(page.locator(".answer[aria-busy]")).to_contain_text("20 days.")
-    connection.close()
     for _attempt in range(50):  # A stream borrows one for a moment whenever it looks for news.
-        pool = connection.pool.get_stats()
-        if pool["pool_available"] == pool["pool_size"]:
+        if (held := connections_in_use()) <= before:
             break
         page.wait_for_timeout(100)
-    assert pool["pool_available"] == pool["pool_size"]
+    assert held <= before
     for page in pages:
         page.get_by_role("button", name="Stop").click()
         expect(page.locator(".outcome")).to_have_text("You stopped this answer.")

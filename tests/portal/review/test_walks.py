@@ -10,7 +10,7 @@ from django.utils import timezone
 from agent import reviewing
 from agent.models import Origin, Record, Review, SavedQuestion, Walk
 from portal.review import exports
-from tests.company import LEAVE, write
+from tests.company import LEAVE, person, write
 from tests.portal.pages.walking import BONUS_QUESTION, LEAVE_QUESTION, ask, marker
 
 pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume asynchronous")
@@ -31,7 +31,7 @@ def exported(client, kind, query="", **data):
 
 
 def test_filters(reviewer, company):
-    leave, lodging = ask(company.employee), ask(company.hr, "出張の宿泊費の上限は？（ＰＣ）")
+    leave, lodging = ask(company.employee), ask(person("kim", "Staff"), "出張の宿泊費の上限は？（ＰＣ）")
     nothing, test = ask(company.employee, "xylophone"), ask(company.employee, origin=Origin.EVALUATION)
     reviewing.give_feedback(company.employee, leave, False)
     reviewing.flag(company.reviewer, lodging, True)
@@ -39,7 +39,7 @@ def test_filters(reviewer, company):
     for conditions, walks in [
         ({}, [nothing, lodging, leave]),
         ({"origin": "evaluation"}, [test]),
-        ({"person": "HR"}, [lodging]),
+        ({"person": "Ｋim"}, [lodging]),
         ({"outcome": "not_found"}, [nothing]),
         ({"feedback": "wrong"}, [leave]),
         ({"feedback": "flagged"}, [lodging]),
