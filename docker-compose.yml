@@ -53,6 +53,10 @@ services:
   scheduler:
     <<: *tadoru
     command: tadoru scheduler
+    healthcheck:
+      test: tadoru doctor --only scheduler
+      interval: 60s
+      start_period: 30s
 
   postgres:
     image: postgres:17

@@ -183,7 +183,7 @@ SWEEP_SECONDS: float = number("SWEEP_SECONDS", 30, float)
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS}}
     for task in ("knowledge.tasks.sweep", "agent.tasks.sweep")
-}
+} | {"clear_sessions": {"task": "portal.celery.clear_sessions", "schedule": 3600}}
 
 # Signing in and transport security
 

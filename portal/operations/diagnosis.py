@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable
 
 from django.conf import settings
+from django.core.cache import cache
 from django.core.exceptions import ImproperlyConfigured
 
 from knowledge import claude
 from knowledge.errors import Refused
+from portal.celery import SCHEDULER_ALIVE
 from portal.operations import broker, database
 from portal.operations.production import require_production_settings
 
@@ -44,15 +46,23 @@ def check_broker() -> str:
 
 
 def check_workers() -> str:
+    return _check_running("worker", broker.count_workers)
+
+
+def check_scheduler() -> str:
+    return _check_running("scheduler", lambda: cache.get(SCHEDULER_ALIVE, 0))
+
+
+def _check_running(command: str, count: Callable[[], int]) -> str:
     try:
         broker.require_broker()
     except Refused:
-        raise Refused("Workers cannot be reached until the broker is.") from None
-    if count := broker.count_workers():
-        return f"{count} running"
+        raise Refused("This cannot be checked until the broker answers.") from None
+    if running := count():
+        return f"{running} running"
     if settings.PRODUCTION:
-        raise Refused("No worker answers: start `tadoru worker` and `tadoru scheduler` with the same settings.")
-    return "none running; `tadoru demo` starts one, and `tadoru compile_tree` needs none"
+        raise Refused(f"None is running: start `tadoru {command}` with the same settings.")
+    return "none running; `tadoru demo` starts one, and other commands need none"
 
 
 def check_model() -> str:
@@ -84,8 +94,9 @@ def _greet(model: str) -> None:
 CHECKS: dict[str, Callable[[], str]] = {
     "settings": check_settings,
     "database": check_database,
-    "audit checkpoint": check_checkpoint,
+    "checkpoint": check_checkpoint,
     "broker": check_broker,
     "workers": check_workers,
+    "scheduler": check_scheduler,
     "model": check_model,
 }

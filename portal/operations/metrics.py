@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Min, Sum
 from django.utils import timezone
 from prometheus_client import REGISTRY, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from agent.models import Walk
+from knowledge.models.tree import Compile
+from knowledge.models.uploads import Upload
 
 REQUEST_SECONDS = Histogram("tadoru_request_seconds", "Time until a response begins.", ["method", "route", "status"])
 TOTALS = {
@@ -33,6 +35,15 @@ class Work(Collector):
             for row in rows:
                 family.add_metric([row[label] for label in labels], row[name])
             yield family
+
+        oldest = {
+            "compile": Compile.objects.aggregate(at=Min("since"))["at"],
+            "upload": Upload.objects.filter(state__in=Upload.ACTIVE).aggregate(at=Min("created"))["at"],
+        }
+        family = GaugeMetricFamily("tadoru_backlog_seconds", "The age of the oldest unfinished job.", labels=["kind"])
+        for kind, since in oldest.items():
+            family.add_metric([kind], (timezone.now() - since).total_seconds() if since else 0)
+        yield family
 
 
 REGISTRY.register(Work())

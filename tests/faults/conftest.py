@@ -73,6 +73,8 @@ class Deployment:
             self.answers.enter()
             rule = re.search(r"\] ?(Bicycles are parked in the \w+)", seen(request))[1]
             return citing(rule, f"The rules say where: {rule}")(request)
+        if "system" not in request:
+            return "Hello, doctor."
         self.guides.enter()
         items = json.loads(request["messages"][0]["content"])["items"]
         texts = [item.get("text") or item["summary"] for item in items]

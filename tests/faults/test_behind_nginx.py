@@ -80,7 +80,7 @@ def test_two_web_processes_and_two_workers(deployment, tmp_path):
             deployment.worker.signal(signal.SIGKILL)
             deployment.worker = second_worker
         deployment.wait_until_compiled("basement")
-        webs[0].signal(signal.SIGTERM)
+        assert webs[0].signal(signal.SIGTERM) == 0
         assert "parked in the basement" in visitor.answer(visitor.ask("Where do I leave my bicycle?"))
 
     for service in (nginx, webs[1]):

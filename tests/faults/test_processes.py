@@ -83,3 +83,9 @@ def test_postgres_restarted_in_mid_walk_and_mid_compile(deployment):
     assert "parked in the courtyard" in visitor.answer(walk)
     assert deployment.ending(walk) == ("answered", "complete")
     deployment.wait_until_compiled("courtyard")
+
+
+def test_the_doctor_finds_all_well_afterwards(deployment):
+    report = deployment.tadoru.run("doctor")
+    assert "ok    workers: 1 running" in report
+    assert "ok    scheduler: 1 running" in report

@@ -11,7 +11,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from portal import sample
 from portal.operations import database, web
-from portal.operations.signals import ignore_signals
+from portal.operations.signals import Stopped, ignore_signals
 
 
 class Command(BaseCommand):
@@ -22,7 +22,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         settings.DEMO = True
-        with web.listen("127.0.0.1", port) as listener, worker(), suppress(SystemExit):
+        with web.listen("127.0.0.1", port) as listener, worker(), suppress(Stopped):
             self.stderr.write("Loading the sample company...", style_func=str)
             sign_ins = sample.load()
             database.disconnect()

@@ -1,9 +1,11 @@
 import logging
+from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
 from portal.operations import database, web
+from portal.operations.signals import Stopped
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +19,6 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         database.disconnect()
-        with web.listen(host, port) as listener:
+        with web.listen(host, port) as listener, suppress(Stopped):
             logger.info("Listening on %s:%d", host, listener.getsockname()[1])
             web.serve(listener, grace=25)

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from knowledge.errors import Refused
-from portal.operations.diagnosis import check_model, check_workers
+from portal.operations.diagnosis import check_model, check_scheduler, check_workers
 from tests.messages_api import HttpError, MessagesAPI
 
 pytestmark = pytest.mark.django_db
@@ -19,16 +19,17 @@ def stand_in(settings):
 
 def test_it_reports_every_check_even_after_a_fault(settings, tmp_path):
     settings.REDIS_URL = f"unix://{tmp_path}/none"
-    with pytest.raises(Refused, match="To be fixed: broker, workers"):
+    with pytest.raises(Refused, match="To be fixed: broker, workers, scheduler"):
         call_command("doctor", stdout=(output := StringIO()))
     for line in ("ok    database: PostgreSQL 17", "FAIL  broker: Cannot reach Redis", "ok    model: none configured"):
         assert line in output.getvalue()
 
 
-def test_production_needs_a_worker(settings):
+@pytest.mark.parametrize(("check", "command"), [(check_workers, "worker"), (check_scheduler, "scheduler")])
+def test_production_needs_a_worker_and_a_scheduler(settings, check, command):
     settings.PRODUCTION = True
-    with pytest.raises(Refused, match="start `tadoru worker`"):
-        check_workers()
+    with pytest.raises(Refused, match=f"start `tadoru {command}`"):
+        check()
 
 
 def test_each_configured_model_is_tried(settings, stand_in):

@@ -26,7 +26,12 @@ def test_an_install_runs_the_demo_and_the_main_job(tmp_path, source):
         run("uv", "build", "--quiet", "--out-dir", tmp_path, ROOT)
         package = [*tmp_path.glob("*.whl"), "--constraints", ROOT / "deploy/requirements.txt"]
     else:
-        package = [f"git+{ROOT.as_uri()}"]
+        repository = tmp_path / "repository"
+        git = ["git", "--git-dir", repository, "-c", "user.name=Tests", "-c", "user.email=tests@example.com"]
+        run("git", "init", "--quiet", "--bare", repository)
+        run(*git, "-C", ROOT, "--work-tree=.", "add", ".")
+        run(*git, "-C", ROOT, "--work-tree=.", "commit", "--quiet", "--message=The working tree")
+        package = [f"git+{repository.as_uri()}"]
     run("uv", "venv", "--quiet", "--python", sys.executable, venv)
     run("uv", "pip", "install", "--quiet", "--python", venv, *package)
     (tmp_path / "bicycles.md").write_text("# Bicycles\n\n## Article 1\n\nBicycles are parked in the north shed.\n")

@@ -1,11 +1,15 @@
 import json
 import logging
+from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from agent.models import Walk
+from knowledge.models.tree import Compile
 from portal.operations.logs import JsonFormatter
+from portal.operations.metrics import REGISTRY
 
 pytestmark = pytest.mark.django_db
 
@@ -51,3 +55,9 @@ def test_logs_hold_neither_a_query_nor_an_errors_text(client, caplog):
     request, error = map(json.loads, lines)
     assert (request["route"], request["status"], error["error"]) == ("/admin/", 302, "builtins.ValueError")
     assert "maternity" not in "".join(lines)
+
+
+def test_metrics_show_how_long_a_compile_has_waited(company):
+    Compile.objects.update(since=timezone.now() - timedelta(hours=1))
+    assert REGISTRY.get_sample_value("tadoru_backlog_seconds", {"kind": "compile"}) >= 3600
+    assert REGISTRY.get_sample_value("tadoru_backlog_seconds", {"kind": "upload"}) == 0
