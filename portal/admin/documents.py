@@ -117,7 +117,9 @@ class DocumentAdmin(Editor, RevisionPages):
         for mention in page:
             mention.page = mention.section.position // SECTIONS + 1
             before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)
-            mention.before, mention.after = (before[-CONTEXT:], after[:CONTEXT]) if found else ("", "")
+            if found:
+                mention.before = "…" * (len(before) > CONTEXT) + before[-CONTEXT:]
+                mention.after = after[:CONTEXT] + "…" * (len(after) > CONTEXT)
         return self.render(request, "documents/references", _("References that point nowhere"), page=page)
 
     def act_page(self, request: Request) -> HttpResponse:

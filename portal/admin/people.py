@@ -129,7 +129,8 @@ class GroupAdmin(SuperuserAdmin[Group]):
     def get_deleted_objects(self, objs: Any, request: Any) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Django would list every membership row by its key."""
         [group] = objs
-        return [self.folders(group)], {str(_("memberships")): group.size}, set(), []
+        grants = [_("Its access to “%s”") % name for name in group.grants.values_list("folder__name", flat=True)]
+        return grants, {str(_("memberships")): group.size, str(_("grants")): len(grants)}, set(), []
 
     def delete_model(self, request: Any, obj: Group) -> None:
         with changing(request.user):  # A cascade would take the grants away without a record.

@@ -76,7 +76,8 @@ def _refusing(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         except Refused as refusal:
             messages.error(request, str(refusal))
             came_from = request.headers.get("Referer")
-            if request.method == "POST" and url_has_allowed_host_and_scheme(came_from, request.get_host()):
+            elsewhere = request.method == "POST" or came_from != request.build_absolute_uri()
+            if elsewhere and url_has_allowed_host_and_scheme(came_from, request.get_host()):
                 return HttpResponseRedirect(str(came_from))
             return redirect("admin:index")
 

@@ -1,5 +1,6 @@
 import pytest
 
+from knowledge.intake import confinement, formats
 from tests.company import folder, person, write
 from tests.portal.admin.desk import Desk
 
@@ -18,6 +19,12 @@ SHIFTS = """\
 
 1. Night pay follows Article 9.
 """
+
+
+@pytest.fixture(autouse=True)
+def unconfined(monkeypatch):
+    """Intake has its own tests of reading in a confined process, which is slow to start."""
+    monkeypatch.setattr(confinement, "read", formats.read)
 
 
 @pytest.fixture

@@ -37,8 +37,8 @@ class Desk:
         page.queries = len(queries)
         return page
 
-    def post(self, address, data=None, **options):
-        return Page(self, self.client.post(address, data or {}, follow=True, **options), address)
+    def post(self, address, data=None):
+        return Page(self, self.client.post(address, data or {}, follow=True), address)
 
     def crawl(self):
         """Every admin page that links lead to."""
@@ -81,6 +81,5 @@ class Page:
         data |= {button.get("name"): button.get("value", "")} if button.get("name") else {}
         data = {name: value for name, value in (data | typed).items() if value is not False}
         address = urldefrag(urljoin(self.address, form.get("action", ""))).url
-        if form.method == "GET":
-            return self.desk.get(f"{address.partition('?')[0]}?{url('index', **data).partition('?')[2]}")
-        return self.desk.post(address, data, headers={"Referer": self.address})
+        send = self.desk.client.get if form.method == "GET" else self.desk.client.post
+        return Page(self.desk, send(address, data, follow=True, headers={"Referer": self.address}), address)

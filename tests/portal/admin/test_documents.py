@@ -102,6 +102,12 @@ def test_withdrawing_names_what_refers_to_the_document(plant, editor):
     assert in_force(plant)
 
 
+def test_a_bulk_action_on_nothing_returns_to_the_list(editor):
+    page = editor.open("knowledge_document_changelist", q="shift").press("Withdraw")
+    assert "Select some documents first" in page
+    assert page.value("q") == "shift"
+
+
 def test_moving_changes_who_reads(plant, root):
     form = root.open("knowledge_document_act", action="move", document=plant.shifts.pk)
     assert "1 document was moved" in form.press("Move to another folder", folder=plant.secrets.pk)
