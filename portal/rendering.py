@@ -16,10 +16,13 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from knowledge.intake.blocks import marker
+
 _MARKS = re.compile(r"\[(?P<citation>[0-9]{1,3})\]|\*\*(?P<strong>[^\s*][^*\n]{0,200})(?<!\s)\*\*|(?P<br><br ?/?>)")
 _FIGURE = re.compile(r"⟦([^⟦⟧]*)⟧")
 _BETWEEN_MARKUP = re.compile(r"(?:\\.|-\d|[^\s|*:#>\\-])(?:\\.|[^\n|*\\])*")
 _PARAGRAPH_NUMBER = re.compile(r"^((?:> )?\d{1,3}) (?=[ぁ-鿿])", re.MULTILINE)
+_BREAKS_OFF, _GOES_ON = re.compile(r"[a-z,]$"), re.compile(r"[a-z]+[ ,]")
 _ABSOLUTE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _SANITISER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
@@ -119,6 +122,12 @@ class _Renderer(RendererHTML):
             for n, piece in enumerate(pieces)
         )
 
+    def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        """A regulation's lines are its items, except where an English sentence was merely wrapped."""
+        above, below = tokens[idx - 1].content, tokens[idx + 1].content if idx + 1 < len(tokens) else ""
+        wrapped = _GOES_ON.match(below) or (_BREAKS_OFF.search(above[-2:]) and not marker(below)[0] and len(above) > 30)
+        return "\n" if wrapped else "<br>\n"
+
     def citation(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         number = int(tokens[idx].content)
         link = '<a class="cite" href="{}" aria-label="{}">{}</a>'
@@ -147,6 +156,6 @@ def _unverified(figure: re.Match[str]) -> str:
 
 
 # Indented text is no code in a regulation, and a line such as "[1]: note" must not vanish as a link's definition.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer).disable(["code", "reference"])
+_MARKDOWN = MarkdownIt("js-default", renderer_cls=_Renderer).disable(["code", "reference"])
 _MARKDOWN.inline.ruler.before("emphasis", "marks", _marks)
 _MARKDOWN.core.ruler.push("fit_blocks", _fit_blocks)

@@ -55,7 +55,7 @@ def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
         context |= {"turns": turns(request.user, walks), "running": walks[-1].status == Status.RUNNING}
         return render(request, "portal/pages/conversation.html", context, status=status)
     context |= {
-        "examples": sample.QUESTIONS.get(get_language(), ()) if settings.DEMO else (),
+        "examples": sample.QUESTIONS.get(get_language() or "", ()) if settings.DEMO else (),
         "recent": page_of(_openers(request), size=5),
         "no_access": not folder_ids(request.user),
     }

@@ -58,7 +58,8 @@ def passages(reader: Reader, sections: Sequence[Section]) -> list[Passage]:
 
 def new_headings(sections: Sequence[Section]) -> list[list[str]]:
     """For each section, the headings above it that the one before was not under."""
-    found, open_headings = [], []
+    found = []
+    open_headings: list[str] = []
     for section in sections:
         trail = section.trail
         found.append([heading for n, heading in enumerate(trail, 1) if trail[:n] != open_headings[:n]])

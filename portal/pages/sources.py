@@ -9,7 +9,7 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
 from knowledge.access import Reader, editable_documents
-from knowledge.models import Revision
+from knowledge.models import Revision, Source
 from portal.pages.guard import SignedIn, page
 
 _PDFIUM = threading.Lock()  # The library is not thread-safe.
@@ -30,11 +30,10 @@ def downloadable(reader: Reader) -> QuerySet[Revision]:
 
 @page
 def source(request: SignedIn, pk: int) -> FileResponse:
-    stored = downloadable(Reader.of(request.user)).values_list("source__name", "source__data")
-    name, data = get_object_or_404(stored, pk=pk)
-    file = PurePath(name)
+    stored = get_object_or_404(Source, revisions__in=downloadable(Reader.of(request.user)).filter(pk=pk))
+    file, data = PurePath(stored.name), bytes(stored.data)
     if file.suffix.lower() == ".pdf":
-        return FileResponse(pages_alone(bytes(data)), filename=file.name, content_type="application/pdf")
+        return FileResponse(pages_alone(data), filename=file.name, content_type="application/pdf")
     return FileResponse(BytesIO(data), filename=file.name, as_attachment=True, content_type="application/octet-stream")
 
 

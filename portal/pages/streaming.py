@@ -29,7 +29,7 @@ def events(request: SignedIn, pk: UUID) -> StreamingHttpResponse:
     return StreamingHttpResponse(stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-async def _events(user: User, walk: Walk, language: str) -> AsyncIterator[str]:
+async def _events(user: User, walk: Walk, language: str | None) -> AsyncIterator[str]:
     yield "retry: 1000\n\n"
     answer, shown = "", set[tuple[str, str]]()
     async for step in follow(user, walk):

@@ -13,7 +13,7 @@ from django.utils.translation import pgettext
 
 from agent.endings import Ending
 from agent.models import Review, Status, Walk
-from agent.steps import StepView, routes
+from agent.steps import Place, StepView, routes
 from agent.viewing import WalkView, views
 from knowledge.access import Reader
 from knowledge.models import Folder
@@ -79,7 +79,7 @@ def looked(step: StepView) -> Iterator[tuple[str, str]]:
         yield pgettext("step", "Searched"), _("the regulations open to you, by the words of your question")
     read: dict[str, list[str]] = defaultdict(list)
     for place in step.places:
-        labels = [label for _id, label in place.trail]
+        labels = short_labels(place)
         if place.action == "read":
             read[labels[1] if len(labels) > 2 else labels[0]].append(labels[-1])
         elif step.data.get("name") == "list_children":
@@ -87,6 +87,14 @@ def looked(step: StepView) -> Iterator[tuple[str, str]]:
     for branch, labels in read.items():
         more = f" +{len(labels) - NAMED}" if len(labels) > NAMED else ""
         yield pgettext("step", "Read"), f"{branch} › {', '.join(labels[:NAMED])}{more}"
+
+
+def short_labels(place: Place) -> list[str]:
+    """The labels down to a place, none beginning with one that is above it."""
+    labels: list[str] = []
+    for _id, label in place.trail:
+        labels.append(min((label.removeprefix(f"{above} ") for above in labels), key=len, default=label))
+    return labels
 
 
 def _source(citation: dict[str, Any], stale: set[tuple[str, int]]) -> dict[str, Any]:

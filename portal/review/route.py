@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agent.steps import Place, StepView
+from portal.pages.turns import short_labels
 
 Trail = tuple[tuple[str, str], ...]  # The ID and label of each node, from the top down.
 
@@ -27,8 +28,9 @@ def draw(steps: Sequence[StepView], cited: Collection[str]) -> list[Stop]:
     for step in steps:
         for place in _visited(step):
             stop = top
-            for depth, (key, label) in enumerate(place.trail, 1):
-                stop = stop.below.setdefault(key, Stop(label, left=tuple(place.trail[:depth]) in left))
+            for depth, label in enumerate(short_labels(place)):
+                trail = tuple(place.trail[: depth + 1])
+                stop = stop.below.setdefault(trail[-1][0], Stop(label, left=trail in left))
             stop.state = "cited" if place.section in cited else "read" if place.action == "read" else "opened"
             if numbers[step.number] not in stop.moves:
                 stop.moves.append(numbers[step.number])

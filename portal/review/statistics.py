@@ -22,7 +22,7 @@ from knowledge.tree import browsing
 from portal.pages.guard import SignedIn, page
 from portal.review.charts import Chart, Series
 from portal.review.filters import moment
-from portal.review.route import backtracks
+from portal.review.route import Trail, backtracks
 from portal.review.topics import by_topic
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
@@ -85,7 +85,8 @@ def _charts(walks: QuerySet[Walk], days: list[date]) -> list[Chart]:
 def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
     # To turn back takes two turns of tool calls, and a third call to answer.
     long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
-    steps, left, trails = routes(reviewer, long), defaultdict(list), {}
+    steps, left = routes(reviewer, long), defaultdict(list)
+    trails: dict[str, Trail] = {}
     for view in views(reviewer, long):
         for trail in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
             node = trail[-1][0]

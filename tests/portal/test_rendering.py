@@ -67,3 +67,16 @@ def test_a_comparison_marks_changes_inside_a_table():
         ("td", "B"),
         ("td", "<b>"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "breaks"),
+    [
+        ("Send the form\nto your supervisor.", 0),
+        ("Complete your portion of the application and\nOPM Form 630.", 0),
+        ("An employee may take leave for any of these reasons, namely\n(a) illness\nb. marriage", 2),
+        ("次のとおりとする。\n一 結婚\n二 忌引", 2),
+    ],
+)
+def test_items_keep_their_lines_and_wrapped_sentences_lose_them(text, breaks):
+    assert document_html(text).count("<br>") == breaks

@@ -40,7 +40,7 @@ def test_search_leads_to_the_marked_paragraph(employee):
 def test_references_link_both_ways(employee):
     html = employee.get("/documents/travel").text
     assert '<a class="reference" href="/documents/travel#s1" rel="noopener noreferrer">第2条</a>' in html
-    assert '<a href="/documents/travel#s2">第3条 海外出張 <span class="badge warning">Exception' in html
+    assert '<a href="/documents/travel#s2">第3条 海外出張</a> <span class="badge warning">Exception' in html
 
 
 def test_earlier_wordings_can_be_read_and_compared_but_coming_ones_cannot(employee, company):
