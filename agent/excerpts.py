@@ -33,6 +33,7 @@ class Line(NamedTuple):
     folder: int | None = None
     document: int | None = None
     derived: bool = False  # An earlier answer, which is masked whenever this walk's own would be.
+    guide: bool = False  # From the tree, whose labels and guides draw on what lies below and beside them.
 
 
 class Passage(NamedTuple):
@@ -81,7 +82,7 @@ class Excerpt:
         self.lines.append(Line(text, document.folder_id, document.pk))
 
     def list_entry(self, entry: Entry, text: str) -> None:
-        self.lines.append(Line(inert(text), entry.folder, entry.document))
+        self.lines.append(Line(inert(text), entry.folder, entry.document, guide=True))
         if entry.key:
             self.listed.append(entry.key)
 

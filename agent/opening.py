@@ -12,7 +12,7 @@ from agent.models import Status, Walk
 from agent.outline import outline
 from agent.signposts import find, signposts
 from agent.trail import Trail
-from agent.viewing import own_walks, views
+from agent.viewing import Sight, own_walks
 from knowledge.search import Hit
 
 PREFIX_TOKENS = 4500
@@ -76,7 +76,11 @@ def _earlier(trail: Trail) -> list[Walk]:
     """The conversation's last turns, oldest first, without those that the asker may no longer see."""
     walks = own_walks(trail.walk.user).filter(conversation=trail.walk.conversation)
     ended = list(walks.filter(status__in=(Status.ANSWERED, Status.NOT_FOUND)).order_by("-started")[:EARLIER_TURNS])
-    turns = [seen.walk for seen in views(trail.walk.user, reversed(ended)) if not seen.masked] if ended else []
+    if not ended:
+        return []
+    sight = Sight.of(trail.walk.user, ended, strict=True)
+    turns = [turn for turn in reversed(ended) if sight.sees_all(turn)]
     for turn in turns:
         trail.depend_on(folders=turn.folders, documents=turn.documents, documents_read=turn.documents_read)
+        trail.depend_on_departed(turn.folders, at__gt=turn.started)
     return turns

@@ -12,6 +12,7 @@ from django.db.models import JSONField
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
+from agent.excerpts import Line
 from agent.models import Record, Walk
 from agent.viewing import Sight, WalkView
 
@@ -107,12 +108,14 @@ def _step(sight: Sight, walk: Walk, record: Record) -> StepView:
         text = _masked_lines(sight, walk, stored["lines"])
     else:
         text = stored.get("text", "") if covered or not stored.get("text") else _("[masked]")
-    return StepView(record.number, record.at, record.kind, data, text, _places(sight, stored.get("places", [])))
+    return StepView(record.number, record.at, record.kind, data, text, _places(sight, walk, stored.get("places", [])))
 
 
 def _masked_lines(sight: Sight, walk: Walk, lines: list[list[Any]]) -> str:
     def visible(line: list[Any]) -> bool:
-        _text, folder, document, derived = line
+        _text, folder, document, derived, guide = Line(*line)
+        if guide and folder in sight.clouded[walk.pk]:
+            return False
         return sight.covers(walk) if derived else sight.allows(folder, document)
 
     # A run of hidden lines becomes one mask, which gives away no count.
@@ -120,13 +123,12 @@ def _masked_lines(sight: Sight, walk: Walk, lines: list[list[Any]]) -> str:
     return "\n".join("\n".join(line[0] for line in run) if shown else _("[masked]") for shown, run in runs)
 
 
-def _places(sight: Sight, stored: list[dict[str, Any]]) -> list[Place]:
+def _places(sight: Sight, walk: Walk, stored: list[dict[str, Any]]) -> list[Place]:
+    def visible(folder: int, document: int | None) -> bool:
+        return sight.allows(folder, document) and (document is not None or folder not in sight.clouded[walk.pk])
+
     return [
-        Place(
-            place["action"],
-            [(stop[0], stop[1]) for stop in place["trail"] if sight.allows(*stop[2:])],
-            place["section"],
-        )
+        Place(place["action"], [(stop[0], stop[1]) for stop in place["trail"] if visible(*stop[2:])], place["section"])
         for place in stored
-        if sight.allows(*place["trail"][-1][2:])
+        if visible(*place["trail"][-1][2:])
     ]

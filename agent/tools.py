@@ -125,6 +125,7 @@ def call(trail: Trail, name: str, arguments: object) -> Result:
     excerpt, failed = Excerpt(), True
     if name not in _TOOLS:
         excerpt.say(f"There is no such tool. Use {', '.join(_TOOLS)}.")
+        name, arguments = "unknown", {name: arguments}  # A made-up name is the model's own words, and is masked so.
     else:
         try:
             request = _TOOLS[name].request.model_validate(arguments)

@@ -16,6 +16,7 @@ from agent.excerpts import Excerpt, Passage
 from agent.models import ENDED, Record, Status, Walk
 from knowledge.access import Reader
 from knowledge.models import Document
+from knowledge.models.folders import Departure
 
 OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
 
@@ -51,6 +52,11 @@ class Trail:
         for column, keys in sources.items():
             setattr(self.walk, column, sorted({*getattr(self.walk, column), *keys}))
 
+    def depend_on_departed(self, hosts: list[int], **since: object) -> None:
+        """The guides of these folders drew on what has since left them."""
+        for departure in Departure.objects.filter(hosts__overlap=hosts, **since):
+            self.depend_on(folders=departure.folders, documents=departure.documents)
+
     def say(self, answer: str, cited: list[Passage]) -> None:
         """Log the answer as it now stands. The asker is shown only what is logged."""
         if not answer.startswith(self.said):
@@ -67,6 +73,8 @@ class Trail:
     def check_access(self) -> None:
         """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
         before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
+        if self.reader.stamp != before.stamp:
+            self.depend_on_departed(self.walk.folders, stamp__gt=before.stamp)
         intact = self.reader.folder_ids.issuperset(self.walk.folders)
         if intact and self.reader.stamp != before.stamp:
             changed = Document.objects.filter(pk__any=self.walk.documents, stamp__gt=before.stamp)

@@ -1,19 +1,22 @@
 """Looking at a stored walk. What it took from folders that the viewer may not read now is masked."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent.endings import Ending
 from agent.models import Record, Status, Walk
 from knowledge.access import folder_ids
 from knowledge.errors import NotFound
-from knowledge.models import Document
+from knowledge.models import Document, Folder
+from knowledge.models.folders import Departure
 
 REVIEW = "agent.review_walks"
 
@@ -31,9 +34,20 @@ def reviewable_walks(user: User) -> QuerySet[Walk]:
 def readable_by(user: User) -> Q:
     """The walks whose answers a reviewer may see: `Sight.covers`, as a filter."""
     folders = folder_ids(user)
-    # A document that has moved since is in a folder that the walk never saw.
+    since = Departure.objects.filter(at__gt=OuterRef("started"), hosts__overlap=OuterRef("folders"))
+    return _within(folders) & ~Exists(since.exclude(_within(folders)))
+
+
+def _within(folders: frozenset[int]) -> Q:
+    """For a walk or a departure: all that it holds is in these folders now, wherever it was then."""
     elsewhere = Document.objects.filter(moved=True).exclude(folder__any=folders).values("pk")
     return Q(folders__contained_by=list(folders)) & ~Q(documents__overlap=ArraySubquery(elsewhere))
+
+
+def _clouded(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, set[int]]:
+    later = Departure.objects.filter(at__gt=min(walk.started for walk in walks)) if walks else Departure.objects.none()
+    lost = list(later.exclude(_within(folders)).values_list("at", "hosts")) if later.exists() else []
+    return {walk.pk: {host for at, hosts in lost if at > walk.started for host in hosts} for walk in walks}
 
 
 @dataclass(frozen=True)
@@ -44,17 +58,25 @@ class Sight:
     folders: frozenset[int]
     forbidden: frozenset[int]  # Those of the walks' documents that are now in other folders.
     withdrawn: frozenset[int]  # Gone for employees. Reviewers must still see what people were told.
+    clouded: dict[UUID, set[int]]  # For each walk, the folders whose guides then told of what is now forbidden.
 
     @classmethod
-    def of(cls, viewer: User, walks: list[Walk]) -> Self:
-        reviewer = viewer.has_perm(REVIEW)
+    def of(cls, viewer: User, walks: list[Walk], *, strict: bool = False) -> Self:
+        """`strict` is for what goes to a model: only what the viewer could read afresh."""
+        reviewer = not strict and viewer.has_perm(REVIEW)
         if not reviewer and any(walk.user_id != viewer.pk for walk in walks):
             raise NotFound
         folders = folder_ids(viewer)
+        unread = {key for walk in walks for key in walk.folders} - folders
+        if unread and not strict and (viewer.is_superuser or all(walk.user_id == viewer.pk for walk in walks)):
+            # Only an empty folder can be deleted, which leaves nothing to hide from those who had it.
+            folders |= unread - Folder.objects.only("pk").in_bulk(unread).keys()
         documents = Document.objects.filter(pk__any={key for walk in walks for key in walk.documents})
         gone = list(documents.filter(~Q(folder__any=folders) | Q(withdrawn=True)).values_list("pk", "folder"))
         forbidden = frozenset(key for key, folder in gone if folder not in folders)
-        return cls(reviewer, folders, forbidden, frozenset(() if reviewer else (key for key, _folder in gone)))
+        withdrawn = frozenset(() if reviewer else (key for key, _folder in gone))
+        clouded = defaultdict(set) if viewer.is_superuser and not strict else _clouded(folders, walks)
+        return cls(reviewer, folders, forbidden, withdrawn, clouded)
 
     def allows(self, folder: int | None, document: int | None) -> bool:
         in_folder = folder is None or folder in self.folders
@@ -67,6 +89,7 @@ class Sight:
         """Whether the viewer may see what the navigator wrote, which can derive from anything that it was shown."""
         return (
             self.folders.issuperset(walk.folders)
+            and self.clouded[walk.pk].isdisjoint(walk.folders)
             and self.forbidden.isdisjoint(walk.documents)
             and self.withdrawn.isdisjoint(walk.documents_read)
         )

@@ -10,7 +10,8 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.dispatch import Signal
 
-from knowledge.models import Clock
+from knowledge.models import Clock, Folder
+from knowledge.models.folders import Departure
 
 changed = Signal()  # Sent with `user` and `entries` just before commit, for the audit log.
 
@@ -19,9 +20,17 @@ changed = Signal()  # Sent with `user` and `entries` just before commit, for the
 class Change:
     stamp: int
     entries: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    departures: list[Departure] = field(default_factory=list)
 
     def log(self, action: str, **details: Any) -> None:
         self.entries.append((action, details))
+
+    def depart(self, left: Folder, folders: list[int], documents: list[int]) -> None:
+        """Note that these have left a folder, and so may come to have fewer readers than its old guides."""
+        hosts = [left.pk]
+        while left.parent and not left.restricted:
+            hosts.append((left := left.parent).pk)
+        self.departures.append(Departure(stamp=self.stamp, hosts=hosts, folders=folders, documents=documents))
 
 
 _enclosing: ContextVar[Change | None] = ContextVar("enclosing", default=None)
@@ -40,10 +49,12 @@ def changing(user: User | None) -> Iterator[Change]:
             _enclosing.reset(token)
         if enclosing:
             enclosing.entries += change.entries
+            enclosing.departures += change.departures
         elif change.entries:
             # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
             connection.check_constraints()
             changed.send(Change, user=user, entries=change.entries)
+            Departure.objects.bulk_create(change.departures)  # Timed now, when no walk can begin until commit.
 
 
 def _tick() -> int:

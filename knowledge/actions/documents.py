@@ -30,6 +30,8 @@ def move(user: User | None, documents: Sequence[Document], folder: Folder) -> No
         require(user, Level.EDIT, folder.pk)
         for document in (held := _held(user, documents, Level.MANAGE)):
             change.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
+        for left in Folder.objects.filter(pk__any={document.folder_id for document in held} - {folder.pk}):
+            change.depart(left, [], [document.pk for document in held if document.folder_id == left.pk])
         Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder, moved=True)
         settle(change, held)
 

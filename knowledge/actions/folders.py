@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from knowledge.access import require
 from knowledge.actions.changes import changing
 from knowledge.errors import Refused
-from knowledge.models import Folder, Grant, Level
+from knowledge.models import Document, Folder, Grant, Level
 from knowledge.tree import planting
 
 MAX_DEPTH = 20
@@ -27,6 +27,11 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
             if before.restricted != folder.restricted and folder.parent_id:
                 require(user, Level.MANAGE, folder.parent_id)
         _check_place(folder)
+        host = before.parent if before and not before.restricted else None
+        if host and (folder.restricted or folder.parent_id != host.pk):
+            leaving = _open_subtree(folder)
+            documents = Document.objects.filter(folder__any=leaving).values_list("pk", flat=True)
+            change.depart(host, leaving, list(documents))
         folder.save()
         change.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
         planting.refit(folder, before)
@@ -55,6 +60,13 @@ def set_grant(user: User | None, folder: Folder, group: Group, level: Level | No
         else:
             Grant.objects.update_or_create(folder=folder, group=group, defaults={"level": level})
         change.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
+
+
+def _open_subtree(folder: Folder) -> list[int]:
+    found = level = [folder.pk]
+    while level := list(Folder.objects.filter(parent__any=level, restricted=False).values_list("pk", flat=True)):
+        found = found + level
+    return found
 
 
 def _check_place(folder: Folder) -> None:

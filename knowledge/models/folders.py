@@ -1,4 +1,5 @@
 from django.contrib.auth.models import Group
+from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -55,3 +56,19 @@ class Grant(models.Model):
 
     def __str__(self) -> str:
         return f"{self.group}: {self.get_level_display()}"
+
+
+class Departure(models.Model):
+    """Content left some folders, by a move or a restriction. Their guides in earlier walks may still tell of it."""
+
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+    stamp = models.BigIntegerField(db_index=True)
+    hosts = ArrayField(models.BigIntegerField())  # The folder that was left, and those above that drew on it.
+    folders = ArrayField(models.BigIntegerField())
+    documents = ArrayField(models.BigIntegerField())
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.at)
