@@ -40,12 +40,16 @@ def _core(name: str) -> tuple[str, ...]:
     return kept[1:] if len(kept) > 1 and kept[0].isdigit() else kept
 
 
+def differ(one: str, other: str) -> bool:
+    """Whether names differ in more than edition, spacing and order number."""
+    return "".join(_core(one)) != "".join(_core(other))
+
+
 def are_siblings(one: str, other: str) -> bool:
     """Names that share a part and differ in more than edition, like 就業規則_東京 and 就業規則_大阪."""
     first, second = "".join(_core(one)), "".join(_core(other))
-    if first == second:
-        return False
-    return bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]
+    share = bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]
+    return share and first != second
 
 
 def is_older(name: str, than: str) -> bool:

@@ -138,10 +138,23 @@ class Identifier:
             if same:
                 entry.document = max(same, key=overlaps.__getitem__)
                 taken.add(entry.document.pk)
+                if len(every) == 1 and texts[entry.document.pk] != entry.draft.text:
+                    self._refuse_if_ambiguous(entry.document)
             elif alike and len(every) == 1:
                 self.warnings.append(
                     _("It is much like the document %s. If it replaces that one, withdraw the other.") % alike[0].key
                 )
+
+    def _refuse_if_ambiguous(self, document: Document) -> None:
+        """東京.docx and 大阪.docx may be two editions or two offices' rules, and either guess can mislead people."""
+        if (before := file_of(document)) and editions.differ(editions.stem(self.name), editions.stem(before)):
+            raise Refused(
+                _(
+                    "It has the title and much of the text of %s. To replace that file, give it the same name; "
+                    "to keep both, give it a title of its own."
+                )
+                % before
+            )
 
     def _nearby(self, entries: list[Entry]) -> Iterable[Document]:
         if not entries:

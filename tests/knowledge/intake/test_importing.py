@@ -89,7 +89,6 @@ def test_the_same_file_does_not_undo_an_edit(run):
         ("旅費_2026.md", "旅費_2027.md"),
         ("旅費.md", "旅費(1).txt"),
         ("旅費R8.md", "旅費 令和9年4月改定.md"),
-        ("旅費.md", "travel.md"),
     ],
 )
 def test_a_renamed_file_is_a_new_revision(run, old, new):
@@ -98,6 +97,15 @@ def test_a_renamed_file_is_a_new_revision(run, old, new):
     assert statuses(run({old: TRAVEL, new: RAISED})) == ["unchanged", "unchanged"]
     [text] = readable(person("employee", "Staff")).values()
     assert "12,000" in text
+
+
+def test_a_look_alike_under_an_unrelated_name_is_not_guessed_at(run):
+    run({"東京.md": TRAVEL}, "--readers", "Staff")
+    [report] = run({"大阪.md": RAISED})
+    assert (report["status"], "東京.md" in report["error"]) == ("failed", True)
+    assert statuses(run({"travel.md": TRAVEL})) == ["unchanged"]
+    [text] = readable(person("employee", "Staff")).values()
+    assert "9,000" in text
 
 
 def test_editions_in_one_batch_leave_the_newest_in_force(run):
