@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
+from django.db.models.functions import Upper
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -70,6 +71,7 @@ class Walk(models.Model):
         indexes = (
             models.Index(fields=("user", "started"), name="walks_by_user"),
             models.Index(fields=("status", "started"), name="walks_by_status"),
+            models.Index(Upper("username"), "started", name="walks_by_username"),
             GinIndex(fields=("cited",), name="walks_by_citation"),
         )
 

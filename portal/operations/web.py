@@ -1,7 +1,10 @@
 """Running the web server."""
 
+import gc
 import socket
+from importlib import import_module
 
+from knowledge import claude
 from knowledge.errors import Refused
 
 
@@ -17,6 +20,7 @@ def serve(listener: socket.socket, *, grace: int) -> None:
     """Serve until a signal comes, then give open requests `grace` seconds to finish."""
     import uvicorn
 
+    _warm_up()
     # Without this, a reply sent in two pieces waits 40 ms for the client's acknowledgement of the first.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
@@ -29,3 +33,11 @@ def serve(listener: socket.socket, *, grace: int) -> None:
         timeout_graceful_shutdown=grace,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _warm_up() -> None:
+    """Load now what the first asker would otherwise wait for."""
+    import_module("portal.urls")
+    if claude.configured():
+        import_module("agent.navigators.claude")
+    gc.freeze()  # Or each full collection would go through every module again.
