@@ -19,11 +19,13 @@ from knowledge.tree.browsing import Entry
 HITS = 70
 IN_FULL = 14
 SECTION_SHARE = 0.17  # Of the budget. The best match may take half as much again.
+OVERRUN = 1.4  # A section that nearly fits is finished, since reading the rest would cost a turn.
 ROW_SHARE = 0.5
 FULLER_ROWS = 15  # The first rows say more.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
-MOST_LINKS = 4
+MOST_LINKS, MOST_TARGETS = 4, 3
+FORMAL = re.compile(r"(?:^|[\s（(])(?:目的|趣旨|施行期日|[附付]\s*則|purpose)[）)]?$", re.IGNORECASE)
 MARKUP = re.compile(r"^ *(?:[#>*-]+|\d+\.) |\*\*|(?<=\])\(\S*", re.MULTILINE)  # Bullets, bold and link addresses.
 SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
 
@@ -45,13 +47,13 @@ def find(reader: Reader, queries: Sequence[str]) -> list[Hit]:
 
 def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collection[str] = ()) -> Excerpt:
     """At most `budget` tokens. `mapped` has the handles that the map already lists."""
-    best = hits[:IN_FULL]
+    best = [*hits[:1], *(hit for hit in hits[1:IN_FULL] if not _formal(hit.section))]
     around = links.around(reader, [hit.section for hit in best[:3]])
     # What the first two depend on comes before the fourth. A mere mention of them elsewhere gets only a row.
     linked = [
         replace(hit, section=link.section)
         for hit in best[:2]
-        for link in around[hit.section.pk][:2]
+        for link in _telling(around[hit.section.pk])[:2]
         if link.exception or not link.incoming
     ]
     trails = browsing.trails(reader, [hit.section for hit in (*hits, *linked)])
@@ -68,6 +70,8 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
         room = int(budget * SECTION_SHARE * (1 if quoted else 1.5))
         if section in quoted or for_text - excerpt.tokens < min(room, _size(passages(section))) / 2:
             continue
+        if _size(passages(section)) <= room * OVERRUN:
+            room = int(room * OVERRUN)
         if shown := best_part(hit, min(room, for_text - excerpt.tokens - tokens(section.heading) - 15)):
             piece.quote(shown, trails[section.pk])
             list_links(piece, [link for link in around.get(section.pk, []) if link.section not in quoted])
@@ -79,7 +83,7 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
 
 
 def list_links(excerpt: Excerpt, found: Iterable[links.Link]) -> None:
-    for link in list(found)[:MOST_LINKS]:
+    for link in _telling(list(found))[:MOST_LINKS]:
         relation = ("exception in" if link.exception else "cited by") if link.incoming else "refers to"
         heading = shortened(link.section.heading, FULLER_ROW_BYTES)
         excerpt.list_section(link.section, f"({relation} {link.section.handle} {heading})")
@@ -90,10 +94,11 @@ def best_part(hit: Hit, budget: int) -> list[Passage]:
     whole = passages(hit.section)
     if _size(whole) <= budget or not whole:
         return whole
-    first = whole[hit.paragraphs()[0]]
-    if _size([first]) > budget:
-        stretch = _best_stretch(hit, first.text, budget - _size([first._replace(text="")]))
-        return [first._replace(text=stretch)] if stretch else []
+    best = whole[hit.paragraphs()[0]]
+    lead = whole[:1] if best.paragraph > 1 and _size(whole[:1]) <= budget / 2 else []
+    if _size([*lead, best]) > budget:
+        stretch = _best_stretch(hit, best.text, budget - _size([*lead, best._replace(text="")]))
+        return [*lead, best._replace(text=stretch)] if stretch else []
     chosen = []
     for position in dict.fromkeys([hit.paragraphs()[0], 0, *hit.paragraphs()]):
         if (size := _size([whole[position]])) <= budget:
@@ -106,6 +111,20 @@ def shortened(text: str, size: int) -> str:
     """On one line, in at most `size` bytes."""
     data = " ".join(text.split()).encode()
     return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
+
+
+def _formal(section: Section) -> bool:
+    """A statement of purpose or a commencement clause repeats a regulation's words, and seldom decides anything."""
+    return bool(FORMAL.search(section.heading))
+
+
+def _telling(found: Sequence[links.Link]) -> list[links.Link]:
+    """Drop mentions of a whole regulation, which land on its purpose, and keep only the start of a chapter."""
+    targets = defaultdict(list)
+    for link in found:
+        targets[link.incoming, link.text].append(link)
+    surplus = [link for each in targets.values() if len(each) > MOST_TARGETS for link in each[1:]]
+    return [link for link in found if link.incoming or link.exception or not (link in surplus or _formal(link.section))]
 
 
 def _best_stretch(hit: Hit, text: str, budget: int) -> str:

@@ -3,7 +3,7 @@
 python -m benchmarks.signposts SET [--sizes 10000 100000]
 
 SET holds corpus.jsonl and questions.jsonl. Its rows are repeated, as the articles of regulations, until the library
-has the size wanted. So each word's list of sections grows in proportion, which is the worst case.
+has the size wanted. So each word's list of sections grows in proportion, which is the worst case. Needs Linux.
 """
 
 import argparse
@@ -16,13 +16,21 @@ from statistics import median, quantiles
 
 from benchmarks.stage import stage
 
-ARTICLES, QUESTIONS, ROUNDS = 50, 60, 3
+ARTICLES, QUESTIONS = 100, 60
 
 
 def milliseconds(run: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
+    """Processor time of this process and its Postgres backend, which other programs on the machine hardly affect."""
+    from django.db import connection
+
+    backend = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
+
+    def spent() -> int:
+        return time.process_time_ns() + int(backend.read_text().split()[0])
+
+    start = spent()
     run(*arguments)
-    return (time.perf_counter() - start) * 1000
+    return (spent() - start) / 1e6
 
 
 def measure(texts: list[str], questions: list[str], sizes: list[int]) -> None:
@@ -55,9 +63,8 @@ def measure(texts: list[str], questions: list[str], sizes: list[int]) -> None:
         regulation(1)
         reader = Reader.of(user)
         edit = milliseconds(loading.current, reader)
-        # The best of a few rounds leaves out what other programs took.
-        times = [min(milliseconds(whole, question) for _ in range(ROUNDS)) for question in questions]
-        searches = [min(milliseconds(find, reader, [question]) for _ in range(ROUNDS)) for question in questions]
+        times = [milliseconds(whole, question) for question in questions]
+        searches = [milliseconds(find, reader, [question]) for question in questions]
         index, first = loading.current(reader), first or median(times)
         figures = {
             "sections": reader.sections().count(),

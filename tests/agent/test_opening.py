@@ -68,6 +68,21 @@ def test_an_exception_comes_with_its_rule_though_it_shares_no_word_with_the_ques
     assert "夏は自由とする" in asked(company.employee, "制服").citations[-1]["quote"]
 
 
+def test_purpose_clauses_and_whole_chapters_take_no_room_from_rules(company):
+    chapter = "\n\n".join(f"### 第{n}条 心得\n\n規律を守る。" for n in range(3, 9))
+    text = "# 制服規程\n\n## 第1章 総則\n\n### 第1条 目的\n\n制服について定める。\n\n### 第2条 貸与\n\n"
+    write(company.rules, "dress", f"{text}制服を貸与する。第2章を準用する。\n\n## 第2章 服務\n\n{chapter}")
+    excerpt = posted(company.employee, "制服の貸与")
+    assert "第1条 目的" in excerpt.text
+    assert "第1条 目的" not in [passage.section.label for passage in excerpt.passages]
+    assert excerpt.text.count("refers to") == 1
+
+
+def test_a_section_that_nearly_fits_is_finished(company):
+    write(company.rules, "keys", regulation("文書規程", [("金庫", "\n\n".join(["金庫の鍵は部長が持つ。" * 9] * 10))]))
+    assert len(posted(company.employee, "金庫").passages) == 10
+
+
 @pytest.mark.parametrize("separator", ["", "\n\n"], ids=["one paragraph", "many"])
 def test_the_matching_part_of_a_long_section_is_quoted_and_marked_as_a_part(company, separator):
     filler = [f"書類{n}号は所定の棚に保管するものとする。" for n in range(300)]
@@ -76,6 +91,7 @@ def test_the_matching_part_of_a_long_section_is_quoted_and_marked_as_a_part(comp
     assert re.search(rf"<section s\d+ partial>.*{rule}", posted(company.employee, "金庫の鍵").text, re.DOTALL)
     walk = asked(company.employee, "金庫の鍵")
     assert rule in walk.citations[0]["quote"]
+    assert ("書類0号" in walk.answer.split(rule)[0]) == bool(separator)
     assert walk.answer.count("> …") >= 1
 
 
