@@ -46,6 +46,19 @@ def test_the_broker_stopped_during_a_save(deployment):
     deployment.wait_until_compiled("garage")
 
 
+def test_the_broker_stopped_in_mid_compile(deployment):
+    with deployment.guides:
+        deployment.save("hall")
+        deployment.guides.wait_for_a_call()
+        heard = len(deployment.worker.output)
+        deployment.tadoru.valkey.stop()
+        eventually(lambda: "Connection to broker lost" in deployment.worker.output[heard:])
+        deployment.tadoru.valkey.start()
+    deployment.wait_until_compiled("hall")
+    deployment.save("shed")
+    deployment.wait_until_compiled("shed")
+
+
 def test_the_broker_flushed_before_a_worker_heard_of_a_save(deployment):
     deployment.worker.signal(signal.SIGKILL)
     deployment.save("lobby")
