@@ -35,7 +35,7 @@ def readable_by(user: User) -> Q:
     """The walks whose answers a reviewer may see: `Sight.covers`, as a filter."""
     folders = folder_ids(user)
     since = Departure.objects.filter(at__gt=OuterRef("started"), hosts__overlap=OuterRef("folders"))
-    return _within(folders) & ~Exists(since.exclude(_within(folders)))
+    return Q(_within(folders), ~Exists(since.exclude(_within(folders))))
 
 
 def _within(folders: frozenset[int]) -> Q:

@@ -159,7 +159,7 @@ def review(visit):
 def review_filters(visit):
     """Whether a filter finds anything tells what the answers hold."""
     secrets = sorted(set(visit.markers) - visit.world.facts.known(visit.person, withdrawn=True))
-    for name, kind in (("text", "zqt"), ("cited", "zqk")):
+    for name, kind in (("text", "zqf"), ("cited", "zqk")):  # Not titles, which readable text may refer to.
         yield from visit.probe([(word, word) for word in secrets if word.startswith(kind)], f"/review/?{name}={{}}")
 
 

@@ -17,6 +17,7 @@ import pytest
 
 from tests.guarantees import surfaces
 from tests.guarantees.facts import MANAGE, READ
+from tests.guarantees.transcripts import compare, transcript
 from tests.guarantees.world import Leak, new_world, scratch
 
 RULES, PAY, SECRET, TEAM, EMPTY = "zqfbbb", "zqfccc", "zqfhhh", "zqfjjj", "zqfkkk"
@@ -38,9 +39,11 @@ START = [
 ]
 RESTRICT, MOVE, WITHDRAW = ("restrict", PAY, True), ("move", TRAVEL, SECRET), ("withdraw", TRAVEL, True)
 REVOKE, ASK = ("grant", RULES, "Staff", None), ("ask", "employee", "leave")
-REVISE = ("write", SALARY, PAY, "zqwmmm", 0, 2, "salary pension bonus leave", "zqtbbb", "")
+CROWD = ("write", PLAN, SECRET, "zqwmmm", 0, 40, "bonus bonus bonus bonus", "zqtbbb", "")
+IMPORT = ("import", "zqfmmm", RULES, "Board", "zqkmmm", "zqwmmm")
 
 # What is checked: the function, the guard in it, what takes its place, the history's ending, who looks, and where.
+# With "twin", they look before and after the ending, and must see the same. With nobody, the model's requests tell.
 GUARDS = {
     "restricted folders inherit nothing": (
         "knowledge.access:_FOLDERS", "WHERE NOT child.restricted", "", [], "employee skills"),
@@ -90,6 +93,15 @@ GUARDS = {
         "knowledge.tree.guides:rewrite", "if current.get(job.node.pk) == job.node.version", "",
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
+    "links": (
+        "knowledge.links:around", "found = _mentions_around(reader,",
+        "found = _mentions_around(reader := replace(reader, folder_ids=frozenset(Folder.objects.in_bulk())),", [],
+        "employee library"),
+    "ranking": (
+        "knowledge.search.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
+        "employee library twin"),
+    "a secret import disturbs no guide": (
+        "knowledge.intake.placing:folders", "path == closed", "False", [IMPORT], "employee skills twin"),
     "source files": (
         "portal.pages.sources:downloadable", "pk__in=reader.history(), ", "", [], "employee sources"),
     "source files of many documents": (
@@ -133,7 +145,8 @@ def without(name, guard, stand_in):
         with patch(name.replace(":", "."), source):
             yield
         return
-    function, made = inspect.unwrap(getattr(target, "__func__", target)), {}
+    function = inspect.unwrap(getattr(target, "__func__", target))
+    made = dict(function.__globals__)
     exec(compile(re.sub(r"(?m)^@.*", "", source), name, "exec", __future__.annotations.compiler_flag), made)
     original, function.__code__ = function.__code__, made[function.__name__].__code__
     try:
@@ -156,10 +169,14 @@ def sound():
 
 def run(world, ending, look):
     with scratch(), patch.object(world, "facts", deepcopy(world.facts)):
-        world.play(ending)
-        if look:
-            person, surface = look.split()
-            surfaces.inspect(world, person, getattr(surfaces, surface))
+        match look.split():
+            case person, surface, "twin":
+                markers, tour = world.facts.markers(), {person: [surface]}
+                compare(transcript(world, markers, tour), transcript(world.play(ending), markers, tour))
+            case person, surface:
+                surfaces.inspect(world.play(ending), person, getattr(surfaces, surface))
+            case _:
+                world.play(ending)
 
 
 @pytest.mark.parametrize("case", GUARDS)
