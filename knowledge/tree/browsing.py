@@ -1,7 +1,7 @@
 """The tree as one reader sees it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -92,7 +92,7 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     def listing(key: int) -> list[_Row]:
         return [inner for row in listed[key] for inner in (listing(row.pk) if row.folded else [row])]
 
-    shown = {id: listing(parent.pk) for id, parent in parents.items()}
+    shown = {id: _without_boilerplate(listing(parent.pk)) for id, parent in parents.items()}
     entries = _shortened(reader, _entries(reader, [row for rows in shown.values() for row in rows]))
     found = {id: [entries[row.pk] for row in rows if row.pk in entries] for id, rows in shown.items()}
     sections = _sections(reader, documents.values())
@@ -201,7 +201,8 @@ def _entry(row: _Row) -> Entry:
     pinned = "" if row.pin == Pin.WITHHELD else row.pinned
     label = f"{row.label} {row.caption}".strip() if row.kind == Kind.RUN else row.caption or row.label
     id = f"s{row.section}" if row.section else f"n{row.pk}"
-    guide, about = pinned or row.card or row.guide or row.extract, pinned or row.guide or row.card or row.extract
+    extract = row.extract.replace("\n", " ")
+    guide, about = pinned or row.card or row.guide or extract, pinned or row.guide or row.card or extract
     return Entry(id, row.kind, label, guide, row.folder, row.document, row.document__key or "", about)
 
 
@@ -216,6 +217,16 @@ def _sections(reader: Reader, documents: Iterable[int]) -> dict[int, list[Sectio
         for section in reader.sections().filter(revision__document__any=keys).order_by("position"):
             found[section.revision.document_id].append(section)
     return found
+
+
+def _without_boilerplate(siblings: list[_Row]) -> list[_Row]:
+    """An exception that three siblings make in the same words sets none of them apart."""
+    lines = [row.extract.partition("\n") for row in siblings]
+    times = Counter(exception for *_, exception in lines)
+    return [
+        row._replace(extract=first) if times[exception] > 2 else row
+        for row, (first, _, exception) in zip(siblings, lines, strict=True)
+    ]
 
 
 def _shortened(reader: Reader, entries: dict[int, Entry]) -> dict[int, Entry]:

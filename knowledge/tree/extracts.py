@@ -57,10 +57,10 @@ def rank(label: str, key: str = "") -> str:
 
 
 def opening(paragraphs: Sequence[str]) -> str:
-    """A section's first sentence, and the first that makes an exception."""
+    """A section's first sentence, and on a second line the first that makes an exception."""
     text = _MARKUP.sub("", "\n".join(paragraphs))
     first, *rest = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()] or [""]
-    return " ".join(clip(sentence, SENTENCE) for sentence in [first, *[s for s in rest if _EXCEPTION.search(s)][:1]])
+    return "\n".join(clip(sentence, SENTENCE) for sentence in [first, *[s for s in rest if _EXCEPTION.search(s)][:1]])
 
 
 def describe(node: Node, children: Sequence[Node]) -> None:

@@ -137,3 +137,10 @@ def test_named_subfolders_stay_on_show_and_appendices_come_last(rules, employee)
         folder(name, rules)
     compile_now()
     assert any(each.kind == "topic" and "A, B" in each.label for _, each in entries(employee))
+
+
+def test_an_exception_that_many_siblings_share_is_left_out(rules, employee):
+    for key, day in zip("abcd", ["Sundays"] * 3 + ["Mondays"], strict=True):
+        write(rules, key, f"Desk {key} helps. It is open except on {day}.", title=key)
+    guides = [each.guide for _, each in entries(employee) if each.is_leaf]
+    assert guides == ["Desk a helps.", "Desk b helps.", "Desk c helps.", "Desk d helps. It is open except on Mondays."]

@@ -74,8 +74,8 @@ def test_numbers_sort_by_value():
 def test_an_extract_keeps_the_exception():
     assert (
         opening(["1. 日当を支給する。額は別に定める。", "2. ただし、日帰りは除く。"])
-        == "日当を支給する。 ただし、日帰りは除く。"
+        == "日当を支給する。\nただし、日帰りは除く。"
     )
     assert opening(["**Meals** are [paid](x.md). Keep receipts. Alcohol is not, unless agreed."]) == (
-        "Meals are paid. Alcohol is not, unless agreed."
+        "Meals are paid.\nAlcohol is not, unless agreed."
     )
