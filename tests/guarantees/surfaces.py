@@ -56,12 +56,11 @@ class Visit:
     def probe(self, things, *templates, missing=MISSING_KEY):
         """Try each (key, marker). Any reply but that for a missing key shows that the marked thing exists."""
         for template in templates:
-            replies = [
-                self.get(template.format(key))[1].replace(str(key), "KEY") for key, _ in [(missing, ""), *things]
-            ]
-            for (key, marker), reply in zip(things, replies[1:], strict=True):
-                if reply != replies[0]:
-                    yield template.format(key), f"{marker} {reply}"
+            nothing = self.get(template.format(missing))[1].replace(str(missing), "KEY")
+            for key, marker in things:
+                address, reply = self.get(template.format(key))
+                if reply.replace(str(key), "KEY") != nothing:
+                    yield address, f"{marker} {reply}"
 
     def _client(self, address):
         return self.program if address.startswith(("/api/", "/mcp")) else self.browser
