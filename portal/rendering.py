@@ -51,7 +51,8 @@ def marked_html(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -
 
 def answer_text(text: str) -> str:
     """A model's text for where there is no HTML. Its doubtful figures stay marked."""
-    return _FIGURE.sub(lambda figure: f"{figure[1]} ({_('unverified')})", text)
+    label = _("unverified")
+    return _FIGURE.sub(lambda figure: f"{figure[1]} ({label})", text)
 
 
 def plain_text(text: str) -> str:
@@ -152,7 +153,8 @@ class _Renderer(RendererHTML):
 
 
 def _unverified(figure: re.Match[str]) -> str:
-    return f'<mark class="unverified">{figure[1]}<small>{escape(_("unverified"))}</small></mark>'
+    label = escape(_("unverified"))
+    return f'<mark class="unverified">{figure[1]}<small>{label}</small></mark>'
 
 
 # Indented text is no code in a regulation, and a line such as "[1]: note" must not vanish as a link's definition.

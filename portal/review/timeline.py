@@ -38,7 +38,8 @@ def timeline(walk: Walk, steps: Sequence[StepView]) -> list[Moment]:
 
 def _describe(step: StepView) -> tuple[str, ...]:
     data = step.data
-    read = ", ".join(f"{key} ({_('revision %d') % number})" for key, number in data.get("revisions", ()))
+    revision = _("revision %d")
+    read = ", ".join(f"{key} ({revision % number})" for key, number in data.get("revisions", ()))
     match step.kind:
         case "asked":
             return _("Question asked"), _("Groups at the time: %s") % (", ".join(data["groups"]) or "—")
