@@ -23,6 +23,7 @@ _FIGURE = re.compile(r"⟦([^⟦⟧]*)⟧")
 _BETWEEN_MARKUP = re.compile(r"(?:\\.|-\d|[^\s|*:#>\\-])(?:\\.|[^\n|*\\])*")
 _PARAGRAPH_NUMBER = re.compile(r"^((?:> )?\d{1,3}) (?=[ぁ-鿿])", re.MULTILINE)
 _BREAKS_OFF, _GOES_ON = re.compile(r"[a-z,]$"), re.compile(r"[a-z]+[ ,]")
+_AFTER_TABLE = re.compile(r"^\|.*\n(?=[^|\n])", re.MULTILINE)
 _ABSOLUTE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _SANITISER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
@@ -45,6 +46,7 @@ def marked_html(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -
     """One side of a comparison, with the spans that changed inside the tag, and its tables still tables."""
     # Two of Unicode's noncharacters carry the marks through the parser.
     text = "".join(_BETWEEN_MARKUP.sub("\ufdd0\\g<0>\ufdd1", text) if changed else text for text, changed in spans)
+    text = _AFTER_TABLE.sub("\\g<0>\n", text)  # Or the next paragraph would be taken for a row.
     html = _MARKDOWN.render(text, {"citations": ()}).replace("\ufdd0", f"<{tag}>").replace("\ufdd1", f"</{tag}>")
     return mark_safe(_SANITISER.clean(html))
 

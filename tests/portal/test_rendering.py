@@ -80,3 +80,9 @@ def test_a_comparison_marks_changes_inside_a_table():
 )
 def test_items_keep_their_lines_and_wrapped_sentences_lose_them(text, breaks):
     assert document_html(text).count("<br>") == breaks
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_comparison_ends_a_table_before_the_next_paragraph(changed):
+    html = marked_html([("| a |\n|---|\n| 1 |\n", False), ("Next paragraph.", changed)], "del")
+    assert "Next paragraph." in html.partition("</table>")[2]
