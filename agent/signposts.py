@@ -27,6 +27,8 @@ FULLER_ROW_BYTES, ROW_BYTES = 110, 72
 MOST_LINKS, MOST_TARGETS = 4, 3
 FORMAL = re.compile(r"(?:^|[\s（(])(?:目的|趣旨|施行期日|[附付]\s*則|purpose)[）)]?$", re.IGNORECASE)
 MARKUP = re.compile(r"^ *(?:[#>*-]+|\d+\.) |\*\*|(?<=\])\(\S*", re.MULTILINE)  # Bullets, bold and link addresses.
+TAGGED = re.compile(r"(【[^】]+】)(.+)")  # A subject that many titles share, which need be said only once.
+ASKING = re.compile(r"(?:について|を)?(?:教えて|知りたい)[ぁ-ん下欲]{0,12}[。？?]?$")
 SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
 
 
@@ -149,6 +151,9 @@ def _row(section: Section, trail: Sequence[Entry], size: int) -> Row:
     label = section.heading.removeprefix(regulation).strip()
     if not label:
         regulation, label = "", title
+    if not regulation and (tagged := TAGGED.fullmatch(label)):
+        regulation, label = tagged.groups()
+    label = ASKING.sub("", label) or label
     if len(label.encode()) < size / 2 and section.paragraphs:
         label += ": " + MARKUP.sub("", "\n".join(section.paragraphs[:2])[: 2 * size])
     parent = [entry.id for entry in trail[-1:]]

@@ -61,6 +61,19 @@ def test_rows_stand_under_their_regulation_and_name_their_node(company):
     assert re.search(r"^ s\d+ 第20条 利用: 29時に体育館を開く。 n\d+$", text, re.MULTILINE)
 
 
+def test_a_row_keeps_the_part_of_a_title_that_tells_it_from_the_others(company):
+    for n in range(20):
+        write(
+            company.rules,
+            f"faq-{n}",
+            "届け出る。",
+            title=f"【通勤手当と定期券の払い戻し】様式{n}について教えてください。",
+        )
+    text = posted(company.employee, "通勤手当").text
+    assert text.count("【通勤手当と定期券の払い戻し】:") == 1
+    assert re.search(r"^ s\d+ 様式19: 届け出る。", text, re.MULTILINE)
+
+
 def test_an_exception_comes_with_its_rule_though_it_shares_no_word_with_the_question(company):
     articles = [("制服", "制服を着用する。"), ("特例", "前条の規定にかかわらず、夏は自由とする。")]
     write(company.rules, "dress", regulation("服務心得", articles))
