@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Count, QuerySet
 from django.urls import reverse
@@ -15,6 +16,7 @@ from knowledge.actions.changes import changing
 from knowledge.actions.folders import set_grant
 from knowledge.models import Grant
 from portal.admin.base import SuperuserAdmin
+from portal.templatetags.wording import full_name
 
 HELP = {
     "is_staff": _("Can open this admin, and work in the folders that their groups may edit or manage."),
@@ -32,6 +34,11 @@ class Roles(forms.ModelMultipleChoiceField[Permission]):
 
     def label_from_instance(self, obj: Permission) -> str:
         return str(_("Compliance reviewer: can look through everyone's questions"))
+
+
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
+    # Django's own text is English in every language.
+    usable_password_help_text = _("Disabling it erases the password. Single sign-on still works.")  # type: ignore[assignment]
 
 
 def _grant_links(grants: QuerySet[Grant]) -> str:
@@ -53,6 +60,7 @@ class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
     readonly_fields = ("secret", "folders", "last_login")
     actions = None
     add_form_template = None
+    change_password_form = PasswordForm
     fieldsets = (
         (None, {"fields": ("username", "secret", "first_name", "last_name", "email", "last_login")}),
         (_("Access"), {"fields": ("groups", "folders", "user_permissions", "is_active", "is_staff", "is_superuser")}),
@@ -99,7 +107,7 @@ class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
 
     @admin.display(description=_("Name"))
     def full_name(self, user: User) -> str:
-        return user.get_full_name()
+        return full_name(user)
 
     @admin.display(description=_("Groups"))
     def member_of(self, user: User) -> str:

@@ -1,9 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from django import template
+from django.contrib.auth.models import User
 from django.utils.safestring import SafeString
 
-from portal.rendering import document_html
+from portal.rendering import document_html, marked_html
+from portal.templatetags.language import language_of
 
 register = template.Library()
 
@@ -11,3 +14,16 @@ register = template.Library()
 @register.filter
 def prose(paragraphs: Sequence[str]) -> SafeString:
     return document_html("\n\n".join(paragraphs))
+
+
+@register.filter
+def marked(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -> SafeString:
+    """Links stay as typed, so that an editor sees a changed address too."""
+    return marked_html([(text.replace("](", "]\\("), changed) for text, changed in spans], tag)
+
+
+@register.filter
+def full_name(user: User) -> str:
+    """A name in Japanese script puts the family name first."""
+    name = user.get_full_name()
+    return f"{user.last_name} {user.first_name}".strip() if language_of(name) == "ja" else name

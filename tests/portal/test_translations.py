@@ -7,7 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import call_command
+
+from portal.templatetags.wording import full_name
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("agent", "knowledge", "portal")
@@ -69,3 +72,16 @@ def test_pages_follow_the_browsers_language(client, db):
     page = client.get("/", headers={"Accept-Language": "ja-JP,ja;q=0.9,en;q=0.8"}, follow=True).text
     assert '<html lang="ja">' in page
     assert "本文へ移動" in page
+
+
+def test_the_admin_is_japanese_where_django_is_not(admin_client, admin_user):
+    page = admin_client.get(f"/admin/auth/user/{admin_user.pk}/password/", headers={"Accept-Language": "ja"}).text
+    assert "現在のパスワードは消去されます" in page
+    assert "If disabled" not in page
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "shown"), [("花子", "山田", "山田 花子"), ("Ann", "Lee", "Ann Lee"), ("", "山田", "山田")]
+)
+def test_a_japanese_name_puts_the_family_first(first, last, shown):
+    assert full_name(User(first_name=first, last_name=last)) == shown

@@ -150,3 +150,15 @@ def test_junk_in_an_address_is_no_server_error(plant, root, junk):
         ("knowledge_node_detail", junk or "n"),
     ):
         assert root.open(name, *args, action="move", **query).status in (200, 404)
+
+
+def test_a_comparison_keeps_tables(plant, editor):
+    for hours in (8, 12):
+        write(plant.plant, "shifts", f"| Shift | Hours |\n|---|---|\n| Night | {hours} |")
+    assert editor.open("knowledge_document_compare", plant.shifts.pk, 3).all("//td//td/ins") == ["12"]
+
+
+def test_a_comparison_shows_a_changed_link_address(plant, editor):
+    for name in ("old", "new"):
+        write(plant.plant, "shifts", f"Use [the form](https://forms.example/{name}) to swap a shift.")
+    assert "new" in "".join(editor.open("knowledge_document_compare", plant.shifts.pk, 3).all("//ins"))
