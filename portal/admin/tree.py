@@ -142,7 +142,7 @@ class TreeAdmin(ScopedAdmin[Node]):
         if form.is_valid():
             with errors_on(form):
                 name = form.cleaned_data.get("username")
-                reader = Reader.of(user_named(name)) if name else _editor(request)
+                reader = Reader.of(user_named(name) if name else request.user)
                 archive = export.archive(reader)
                 details = {"as": reader.user.username, "folders": sorted(reader.folder_ids)}
                 chain.append("skills.exported", request.user.username, details)

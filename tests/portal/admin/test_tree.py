@@ -6,7 +6,7 @@ from knowledge.access import Reader
 from knowledge.models.tree import Node
 from knowledge.tree import browsing
 from knowledge.tree.compiling import compile_now
-from tests.company import write
+from tests.company import folder, write
 from tests.messages_api import HttpError
 from tests.portal.admin.conftest import SHIFTS
 
@@ -97,3 +97,10 @@ def test_a_manager_downloads_only_their_own_folders(manager):
     assert "A shift lasts" in text
     assert "annual leave" not in text
     assert "zephyr" not in text.lower()
+
+
+def test_the_log_names_every_folder_in_a_download(plant, manager):
+    notices = folder("Notices", readers=["Foremen"])
+    write(notices, "parking", "Park behind the hall.")
+    assert "Park behind the hall" in downloaded(manager.open("knowledge_node_skills").press("Download"))
+    assert notices.pk in Record.objects.get(kind="skills.exported").data["folders"]
