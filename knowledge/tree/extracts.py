@@ -82,6 +82,8 @@ def describe(node: Node, children: Sequence[Node]) -> None:
 
 def _subject(node: Node) -> str:
     """A label without its number. One that is only a number has the start of its text instead."""
+    if back := _BACK_MATTER.search(node.label):
+        return node.label[back.start() :]  # Its number would be that of another article: 別表（第5条関係）.
     number = _NUMBER.search(node.label)
     return node.label[number.end() :].strip(" 　.:_()（）") or node.extract or node.label if number else node.label
 
