@@ -63,7 +63,9 @@ def stand_in(calls: int) -> Any:
         markers = re.findall(r"\[(s\d+\.\d+)\]", request["messages"][0]["content"][0]["text"])[:2]
         if len(request["messages"]) < 2 * calls - 1:
             return [tool_use("read_document", ids=[marker.partition(".")[0] for marker in markers] or ["none"])]
-        return " ".join(f"The regulations settle this point in the following way [{m}]." for m in markers) or "NOT_FOUND"
+        return (
+            " ".join(f"The regulations settle this point in the following way [{m}]." for m in markers) or "NOT_FOUND"
+        )
 
     return respond
 
@@ -96,13 +98,17 @@ def main() -> None:
         own_servers(Path(directory), durable=True, TADORU_QUESTIONS_PER_MINUTE="1000", **SECRETS) as tadoru,
     ):
         tadoru.run("migrate")
-        tadoru.run("import_documents", options.set.resolve() / "corpus.jsonl", "--folder", "Rules", "--readers", "Staff")
+        tadoru.run(
+            "import_documents", options.set.resolve() / "corpus.jsonl", "--folder", "Rules", "--readers", "Staff"
+        )
         tadoru.run("compile_tree")
         sessions = tadoru.run("shell", "-v", "0", "-c", SIGN_IN.format(count=options.askers)).split()
         ports = [free_port(), free_port()]
         for port in ports:
             url = f"http://127.0.0.1:{port}"
-            web = tadoru.start("serve", "--port", port, TADORU_URL=url, ANTHROPIC_API_KEY="k", ANTHROPIC_BASE_URL=model.url)
+            web = tadoru.start(
+                "serve", "--port", port, TADORU_URL=url, ANTHROPIC_API_KEY="k", ANTHROPIC_BASE_URL=model.url
+            )
             web.wait_for(str(port))
         browsers = [Browser(port, session) for port, session in zip(itertools.cycle(ports), sessions)]
         for browser in browsers[:2]:

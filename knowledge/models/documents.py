@@ -96,4 +96,8 @@ class Section(models.Model):
     def heading(self) -> str:
         """The document's title and this section's label, without saying the same thing twice."""
         title = self.revision.title
-        return title if self.label in title else f"{title} {self.label}"
+        if self.label in title:
+            return title
+        # An article of the 附則 would otherwise pass for the main article of that number.
+        part = self.trail[:1] if self.number.startswith("suppl-") else []
+        return " ".join([title, *part, self.label])
