@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from agent.endings import Ending
 from agent.models import Status, Walk
 from agent.steps import StepView
 from portal.review.route import moves
@@ -71,8 +72,12 @@ def _describe(step: StepView) -> tuple[str, ...]:
         case "restart":
             return _("Answer begun again"), data["reason"], data.get("cause", "")
         case "ended":
-            return _("Walk ended"), str(Status(data["status"]).label), data["ending"]
+            return _("Walk ended"), str(Status(data["status"]).label), _why(Ending(data["ending"]))
     return (step.kind,)
 
 
 _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def _why(ending: Ending) -> str:
+    return _("Stopped by the asker") if ending == Ending.STOPPED else str(ending.label)

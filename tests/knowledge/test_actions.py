@@ -86,7 +86,8 @@ def test_a_folder_cannot_hold_itself_or_vanish_with_its_documents(company):
 
 
 def test_an_article_of_the_supplement_does_not_pass_for_a_main_one(company):
-    text = "# 規則\n\n第1条 目的を定める。\n\n第2条 範囲を定める。\n\n附則\n\n第1条 四月に施行する。\n\n第2条 旧規則は廃止する。"
+    text = "# 規則\n\n第1条 目的を定める。\n\n第2条 範囲を定める。\n\n"
+    text += "附則\n\n第1条 四月に施行する。\n\n第2条 旧規則は廃止する。"
     sections = write(company.rules, "rule", text).revisions.get().sections.order_by("position")
     assert [section.heading for section in sections][-4:] == [
         "規則 第1条",
