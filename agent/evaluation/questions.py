@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from agent.allowance import clean_question
 from knowledge.errors import Refused
+from knowledge.intake.formats.decoding import decode
 
 
 class Question(BaseModel):
@@ -23,7 +23,7 @@ class Question(BaseModel):
 
 def read(path: Path) -> list[Question]:
     try:
-        text = str(from_bytes(path.read_bytes()).best() or "")
+        text = decode(path.read_bytes())
     except OSError as error:
         raise Refused(f"{path} cannot be read: {error.strerror}.") from error
     questions = []

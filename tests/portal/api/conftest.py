@@ -2,7 +2,6 @@ import pytest
 from django.test import Client
 
 from portal.accounts import tokens
-from tests.browser.conftest import site  # noqa: F401
 
 
 @pytest.fixture
