@@ -62,9 +62,10 @@ class Opening:
         whole = Excerpt()
         whole.extend(prefix)
         whole.extend(turn_)
+        read = whole.read
         summary = {
-            "read": whole.read,
-            "listed": [key for key in dict.fromkeys(whole.listed) if key not in whole.read],
+            "read": read,
+            "listed": [key for key in dict.fromkeys(whole.listed) if key not in read],
             "prefix_tokens": tokens(_TOOLS) + prefix.tokens,
             "question_tokens": turn_.tokens,
         }

@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -15,6 +16,7 @@ from knowledge.tree.browsing import Entry
 LABEL_BYTES = 120
 NODE_BYTES = 40  # Opening a node costs about this at the least, so no more nodes are looked into than could fit.
 MORE = "(There are more: use search.)"
+_drawing = Lock()
 
 
 class Outline(NamedTuple):
@@ -24,7 +26,8 @@ class Outline(NamedTuple):
 
 def outline(reader: Reader, budget: int) -> Outline:
     """Shared among readers with the same access, until the next write: do not change it."""
-    return _outline(reader, budget, timezone.localdate())
+    with _drawing:  # Or, after each write, every waiting walk would draw the same map.
+        return _outline(reader, budget, timezone.localdate())
 
 
 @lru_cache(64)

@@ -28,6 +28,7 @@ class Trail:
     evidence: dict[str, Passage] = field(default_factory=dict)  # By marker.
     said: str = ""  # The answer so far, as the asker has been shown it.
     unsaved: list[Record] = field(default_factory=list)
+    stored: dict[str, Any] = field(default_factory=dict)  # The walk's columns, as last saved.
 
     def log(self, kind: str, **data: Any) -> None:
         self.unsaved.append(Record(kind=kind, actor=self.walk.username, walk=self.walk, data=data))
@@ -84,11 +85,13 @@ class Trail:
 
     def save(self) -> None:
         """Store the steps so far. Halts if the walk was ended from outside."""
+        columns = self.walk.columns(ENDED)
+        changed = {name: value for name, value in columns.items() if name == "status" or value != self.stored.get(name)}
         with transaction.atomic():
-            if not Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING).update(**self.walk.columns(ENDED)):
+            if not Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING).update(**changed):
                 raise Halt(Ending.STOPPED)
             chain.extend(self.unsaved)
-        self.unsaved = []
+        self.unsaved, self.stored = [], columns
 
     def pause(self) -> None:
         """Save, and give the database connection back, before waiting for the model."""

@@ -3,13 +3,13 @@
 python -m benchmarks.audit
 """
 
+import resource
 import time
-import tracemalloc
 from statistics import median
 
 from benchmarks.stage import stage
 
-STEPS = 5  # A walk of one model call leaves about as many records.
+STEPS = 10  # A walk of two model calls leaves about as many records.
 
 
 def main() -> None:
@@ -47,12 +47,10 @@ def main() -> None:
             grow()
         connection.cursor().execute("ANALYZE")
         page = median(listing() for _ in range(21))
-        tracemalloc.start()
         verdict = verify()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         assert not verdict.faults
-        print(f"{verdict.records} records: list {page * 1000:.0f} ms, verification's peak memory {peak / 1e6:.1f} MB")
+        print(f"{verdict.records} records: list {page * 1000:.0f} ms, peak memory after verifying {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,13 @@ from knowledge.errors import Refused
 
 CHANNEL = "tadoru_steps"  # Notified with a walk's ID when it has new records.
 _LOCK = 0x7AD0_0001
+# Every walk queues for this lock, so it is held for as few round trips, and as little Python, as can be.
+_TAKE_HEAD = """
+SELECT pg_advisory_xact_lock(%s), ARRAY(SELECT pg_notify(%s, walk)::text FROM unnest(%s::text[]) walk);
+SELECT number, seal FROM agent_record ORDER BY number DESC LIMIT 1
+"""
+_INSERT = "INSERT INTO agent_record (number, at, kind, actor, walk_id, data, seal) VALUES "
+_ROW = "(%s, %s, %s, %s, %s, %s, %s)"
 
 
 def append(kind: str, actor: str, data: dict[str, Any], walk: Walk | None = None) -> Record:
@@ -29,22 +36,22 @@ def append(kind: str, actor: str, data: dict[str, Any], walk: Walk | None = None
 
 def extend(records: Sequence[Record]) -> None:
     """Add records as part of the caller's transaction. Do it last: other writers wait from here until commit."""
+    if not records:
+        return
     for record in records:
         record.data = storable(record.data)
     walks = list({str(record.walk_id) for record in records if record.walk_id})
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_advisory_xact_lock(%s), ARRAY(SELECT pg_notify(%s, walk)::text FROM unnest(%s::text[]) walk)",
-            [_LOCK, CHANNEL, walks],
-        )
-        cursor.execute("SELECT number, seal FROM agent_record ORDER BY number DESC LIMIT 1")
+        cursor.execute(_TAKE_HEAD, [_LOCK, CHANNEL, walks])
+        cursor.nextset()
         number, previous = cursor.fetchone() or (0, "")
         _check_key(previous)
         for record in records:
             record.number = number = number + 1
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
-        Record.objects.bulk_create(records, 1000)
+        rows = [(r.number, r.at, r.kind, r.actor, r.walk_id, _json(r.data), r.seal) for r in records]
+        cursor.execute(_INSERT + ", ".join([_ROW] * len(rows)), [value for row in rows for value in row])
         if not walks or records[-1].kind == "ended":
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 
@@ -57,11 +64,15 @@ def seal(record: Record, previous: str) -> str:
 
 def storable(data: dict[str, Any]) -> dict[str, Any]:
     """The data as Postgres will give it back, which is what must be sealed. It holds no NUL, NaN or -0.0."""
-    text = json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False).encode(errors="replace").decode()
+    text = _json(data).encode(errors="replace").decode()
     if "\\u0000" in text:
         text = re.sub(r"\\u0000|\\.", lambda escape: "\ufffd" if escape[0] == "\\u0000" else escape[0], text)
     stored: dict[str, Any] = json.loads(text, parse_float=_number, parse_constant=str)
     return stored
+
+
+def _json(data: dict[str, Any]) -> str:
+    return json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False)
 
 
 def _number(text: str) -> float:
