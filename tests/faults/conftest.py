@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from threading import Event, Semaphore
 
 import pytest
@@ -64,6 +65,10 @@ class Deployment:
     def start_worker(self, **environment):
         # Each process has a home of its own, as on separate machines.
         return self.tadoru.start("worker", TADORU_HOME=f"home-{len(self.tadoru.services)}", **environment)
+
+    def replace_worker(self, **environment):
+        self.worker.signal(signal.SIGKILL)
+        self.worker = self.start_worker(**environment)
 
     def start_web(self, port=0, **environment):
         return self.tadoru.serve(port, TADORU_HOME=f"home-{len(self.tadoru.services)}", **environment)

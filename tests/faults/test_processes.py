@@ -14,7 +14,7 @@ def test_a_worker_killed_in_mid_compile(deployment):
         deployment.guides.wait_for_a_call()
         deployment.worker.signal(signal.SIGKILL)
     assert not deployment.compiled("cellar")
-    deployment.worker = deployment.start_worker()
+    deployment.replace_worker()
     deployment.wait_until_compiled("cellar")
 
 
@@ -23,10 +23,13 @@ def test_a_web_process_killed_in_mid_walk(deployment):
         walk = deployment.ask()
         deployment.answers.wait_for_a_call()
         deployment.web.signal(signal.SIGKILL)
-    impatient = deployment.start_worker(TADORU_WALK_SECONDS="0")  # Otherwise it takes three minutes to give up.
     deployment.web = deployment.start_web(deployment.web.port)
-    eventually(lambda: deployment.ending(walk) == ("failed", "crashed"))
-    impatient.signal(signal.SIGKILL)
+    # Otherwise it takes three minutes to give up. A second worker would not do: the first might get every sweep.
+    deployment.replace_worker(TADORU_WALK_SECONDS="0")
+    try:
+        eventually(lambda: deployment.ending(walk) == ("failed", "crashed"))
+    finally:
+        deployment.replace_worker()
     assert "The answer was interrupted" in deployment.visitor.answer(walk)
     kinds = deployment.tadoru.sql(
         "SELECT kind FROM agent_record WHERE walk_id = %s ORDER BY number", walk.split("/")[2]
@@ -64,7 +67,7 @@ def test_the_broker_flushed_before_a_worker_heard_of_a_save(deployment):
     deployment.save("lobby")
     with redis.Redis.from_url(deployment.tadoru.valkey.url) as broker:
         assert broker.llen("celery")
-        deployment.worker = deployment.start_worker()
+        deployment.replace_worker()
         broker.flushall()
     deployment.wait_until_compiled("lobby")
 
