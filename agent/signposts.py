@@ -21,7 +21,7 @@ IN_FULL = 14
 SECTION_SHARE = 0.17  # Of the budget. The best match may take half as much again.
 OVERRUN = 1.4  # A section that nearly fits is finished, since reading the rest would cost a turn.
 ROW_SHARE = 0.5
-FULLER_ROWS = 15  # The first rows say more.
+FULLER_ROWS = 15  # The first rows say more, and name their node.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
 MOST_LINKS, MOST_TARGETS = 4, 3
@@ -58,13 +58,13 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
         for link in _telling(around[hit.section.pk])[:2]
         if link.exception or not link.incoming
     ]
-    trails = browsing.trails(reader, [hit.section for hit in (*hits, *linked)])
+    trails = browsing.trails(reader, [hit.section for hit in (*hits[:FULLER_ROWS], *linked)])
     rows = [
-        _row(hit.section, trails[hit.section.pk], FULLER_ROW_BYTES if rank < FULLER_ROWS else ROW_BYTES)
+        _row(hit.section, trails.get(hit.section.pk, []), FULLER_ROW_BYTES if rank < FULLER_ROWS else ROW_BYTES)
         for rank, hit in enumerate(hits)
         if rank < MAPPED_ROWS or hit.section.handle not in mapped
     ]
-    for_text = budget - _listing(rows[3:], int(budget * ROW_SHARE)).tokens
+    for_text = budget - min(sum(tokens(row.text) + 1 for row in rows[3:]), int(budget * ROW_SHARE))
     excerpt, quoted = Excerpt(), set[Section]()
     short = [hit for hit in best[3:] if _size(passages(hit.section)) <= budget * SECTION_SHARE]
     for hit in (*best[:3], *linked, *short):

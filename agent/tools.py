@@ -84,11 +84,12 @@ def search(trail: Trail, request: Search) -> Excerpt:
     weak = not any(hit.strength >= WEAK for hit in hits)
     if weak and hits:
         excerpt.say("Nothing matches well. The nearest:")
-    known = [hit for hit in hits if all(trail.evidence.get(p.marker) == p for p in passages(hit.section))]
-    if best := [hit.section.handle for hit in hits[:5] if hit in known]:
+    held = {passage.section for passage in trail.evidence.values()}
+    known = {section for section in held if all(trail.evidence.get(p.marker) == p for p in passages(section))}
+    if best := [hit.section.handle for hit in hits[:5] if hit.section in known]:
         excerpt.say(f"Among the best, and already read: {' '.join(best)}")
     budget = SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS
-    excerpt.extend(signposts(trail.reader, [hit for hit in hits if hit not in known], budget))
+    excerpt.extend(signposts(trail.reader, [hit for hit in hits if hit.section not in known], budget))
     return excerpt
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from knowledge.access import Reader
 from knowledge.models import Section
 from knowledge.models.glossary import GlossaryEntry
-from knowledge.search.loading import current
+from knowledge.search import loading
 from knowledge.search.query import parse
 from knowledge.search.ranking import best_first, rank
 
@@ -34,9 +34,9 @@ class Hit:
 
 def search(reader: Reader, query: str, limit: int) -> list[Hit]:
     """The best sections, best first."""
-    index = current(reader)
+    index = loading.current(reader)
     glossary = tuple(GlossaryEntry.objects.values_list("everyday", "official"))
     ranking = rank(index, index.visible(reader.folder_ids, reader.day), parse(query, glossary), limit)
-    sections = {section.pk: section for section in reader.sections().filter(pk__any=ranking.scores)}
+    sections = loading.sections(reader, ranking.scores)
     found = ((sections[key], score) for key, score in ranking.scores.items() if key in sections)
     return [Hit(section, score, score / ranking.scale, ranking.weights) for section, score in found]

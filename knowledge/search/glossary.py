@@ -19,8 +19,13 @@ Phrases = dict[tuple[str, ...], list[str]]
 def official_words(question: str, entries: Entries) -> tuple[str, str]:
     """What the company's entries give for the question's phrases, and what the starter list gives for the rest."""
     forms, own = spelling(question), _own(entries)
-    spans = (forms[start : start + size] for start in range(len(forms)) for size in range(1, LONGEST_PHRASE + 1))
-    phrases = dict.fromkeys(map(tuple, spans))
+    starts = {phrase[0] for phrase in (*own, *_starter())}
+    phrases = dict.fromkeys(
+        tuple(forms[start : start + size])
+        for start, form in enumerate(forms)
+        if form in starts
+        for size in range(1, LONGEST_PHRASE + 1)
+    )
     return (
         "\n".join(words for phrase in phrases for words in own.get(phrase, ())),
         "\n".join(words for phrase in phrases if phrase not in own for words in _starter().get(phrase, ())),

@@ -4,9 +4,10 @@ An index never changes. Adding to it gives a new one that shares nearly all its 
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import cycle
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,6 +28,7 @@ ROW = np.dtype([(name, "i8") for name in ("section", "document", "folder", "effe
 
 Postings = NDArray[np.uint64]
 Terms = NDArray[np.uint32]
+Rows = NDArray[np.intp]
 
 
 def term(text: str) -> int:
@@ -39,25 +41,25 @@ def encode(title: str, trail: Sequence[str], label: str, paragraphs: Sequence[st
 
     `card` is `Section.words`.
     """
-    heading = [*words(title), STOP], [*words("" if label in title else label), STOP]
-    body = list(words("\n".join(paragraphs)))
+    title_words, label_words, body = map(words, (title, "" if label in title else label, "\n".join(paragraphs)))
     fields = (
-        (heading[0], TITLE),
-        (heading[1], LABEL),
+        (title_words, TITLE),
+        (label_words, LABEL),
         (body[:LEAD_WORDS], LEAD),
         (body[LEAD_WORDS:], BODY),
         (words("\n".join(trail)), TRAIL),
         (words(card), CARD),
     )
-    counts: Counter[str] = Counter()
+    counts: dict[str, int] = {}
     for found, weight in fields:
-        for word, times in Counter(found).items():
-            for text in (word.form, *word.kin):
-                counts[text] += weight * times
-    del counts[STOP.form]
-    order = [term(word.form) for word in (*heading[0], *heading[1], *body)]
-    terms = np.array([len(order), *order, *map(term, counts)], "<u4")
-    return terms.tobytes() + bytes(min(count, MOST_COUNT) for count in counts.values())
+        for (form, kin, _), times in Counter(found).items():
+            for text in (form, *kin):
+                counts[text] = counts.get(text, 0) + weight * times
+    counts.pop(STOP.form, None)
+    numbers = {text: term(text) for text in counts}
+    order = [numbers.get(word.form, 0) for word in (*title_words, STOP, *label_words, STOP, *body)]
+    terms = np.array([len(order), *order, *numbers.values()], "<u4")
+    return terms.tobytes() + np.minimum(list(counts.values()), MOST_COUNT).astype(np.uint8).tobytes()
 
 
 class Entry(NamedTuple):
@@ -118,8 +120,14 @@ class Index:
         in_force = (self.rows["effective"] <= day.toordinal()) & (self.rows["until"] > day.toordinal())
         return in_force & np.isin(self.rows["folder"], list(folders))
 
-    def find(self, terms: Sequence[int]) -> list[Postings]:
-        """Each term's postings, for visible and other rows alike."""
-        first = np.array(terms, np.uint64) << TERM_SHIFT
-        spans = [(run, run.searchsorted(first), run.searchsorted(first | 0xFFFFFFFF, "right")) for run in self.runs]
-        return [np.concatenate([run[start[n] : end[n]] for run, start, end in spans]) for n in range(len(terms))]
+    def find(self, texts: Iterable[str], visible: NDArray[np.bool_]) -> tuple[Rows, Rows, NDArray[np.float64]]:
+        """For each visible row that holds one of these terms: which term, which row, and how often."""
+        first = np.array([term(text) for text in texts], np.uint64) << TERM_SHIFT
+        starts = np.array([run.searchsorted(first) for run in self.runs]).T
+        ends = np.array([run.searchsorted(first | 0xFFFFFFFF, "right") for run in self.runs]).T
+        spans = zip(cycle(self.runs), starts.ravel().tolist(), ends.ravel().tolist())
+        postings = np.concatenate([first[:0], *(run[start:end] for run, start, end in spans)])
+        which = np.repeat(np.arange(len(first)), (ends - starts).sum(axis=1))
+        rows = (postings >> ROW_SHIFT & ROW_MASK).astype(np.intp)
+        seen = visible[rows]
+        return which[seen], rows[seen], postings.astype(np.uint8)[seen] / UNIT

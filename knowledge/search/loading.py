@@ -1,6 +1,7 @@
 """This process's copy of the index, kept in step with Postgres one changed document at a time."""
 
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
@@ -15,6 +16,7 @@ from knowledge.search.index import Entry, Index
 from knowledge.search.query import names_of
 
 BATCH = 20_000
+MOST_KEPT = 3000
 PLACE = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until")
 CONTENT = ("terms", "revision__document__key", "key", "revision__title", "label", "number")
 
@@ -32,6 +34,7 @@ class Copy:
 
 _copy = Copy()
 _lock = threading.Lock()
+_kept: dict[tuple[UUID, int, int], Section] = {}  # By epoch, key and the stamp of its document.
 
 
 def current(reader: Reader) -> Index:
@@ -44,22 +47,38 @@ def current(reader: Reader) -> Index:
     return copy.index
 
 
+def sections(reader: Reader, keys: Collection[int]) -> dict[int, Section]:
+    """Those of these sections that the reader may read. They are shared among threads: do not change them.
+
+    Postgres is asked about access every time, but building the objects costs more than ranking, so they are kept.
+    """
+    readable = reader.sections().filter(pk__any=keys)
+    stamps = readable.values_list("pk", "revision__document__stamp")
+    found = {key: _kept.get((reader.epoch, key, stamp)) for key, stamp in stamps}
+    if missing := [key for key, section in found.items() if not section]:
+        if len(_kept) > MOST_KEPT:
+            _kept.clear()
+        for section in readable.filter(pk__any=missing):
+            found[section.pk] = _kept[reader.epoch, section.pk, section.revision.document.stamp] = section
+    return {key: section for key, section in found.items() if section}
+
+
 def _refreshed(copy: Copy, reader: Reader) -> Copy:
     if copy.covers(reader) and copy.stamp >= reader.stamp:
         return copy  # Another thread did it while this one waited.
     index, since = copy.index, copy.since
     if not copy.covers(reader):
         since = reader.day if reader.day >= timezone.localdate() else date.min
-    sections = Section.objects.filter(
+    wanted = Section.objects.filter(
         revision__document__withdrawn=False, revision__cancelled=False, revision__until__gt=since
     )
     if copy.covers(reader) and not index.mostly_replaced():
         # A write that lands between the two queries has a later stamp than the reader's, so it is read again.
         changed = list(Document.objects.filter(stamp__gt=copy.stamp).values_list("pk", flat=True))
-        index, sections = index.without(changed), sections.filter(revision__document__any=changed)
+        index, wanted = index.without(changed), wanted.filter(revision__document__any=changed)
     else:
         index = Index()
-    rows = sections.values_list(*PLACE, *CONTENT).iterator()
+    rows = wanted.values_list(*PLACE, *CONTENT).iterator()
     while batch := list(map(_entry, islice(rows, BATCH))):
         index = index.plus(batch)
     return Copy(reader.epoch, since, reader.stamp, index)

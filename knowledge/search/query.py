@@ -38,7 +38,7 @@ class Query:
 
 def parse(question: str, glossary: Entries = ()) -> Query:
     question = unicodedata.normalize("NFKC", question[:LONGEST]).strip()
-    found = list(words(question))
+    found = words(question)
     last = max((n for n, word in enumerate(found[:-2]) if word == STOP), default=0)
     own, starter = official_words(question, glossary)
     weighted = [(word, _worth(word) * (BACKGROUND if n < last else 1)) for n, word in enumerate(found)]

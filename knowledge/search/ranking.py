@@ -5,15 +5,17 @@ Every statistic is taken from the visible rows alone, so a forbidden section can
 
 from collections import Counter
 from collections.abc import Sequence
+from heapq import nlargest
 from math import log1p, sqrt
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.index import ROW_MASK, ROW_SHIFT, UNIT, Index, Terms, term
+from knowledge.search.index import Index, Rows, Terms, term
 from knowledge.search.query import Query
-from knowledge.search.words import bigrams, terms_in
+from knowledge.search.words import PIECE, READING, SYNONYM, bigrams, folded
 
 K1, B = 1.0, 0.6
 PADDING = 50  # Sections assumed to match nothing, so that a word can be rare in a tiny library too.
@@ -23,10 +25,9 @@ ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
 WEAK = 0.35  # Below this strength a match is most likely chance.
 FIRST = 1.4  # The first paragraph tends to state the rule, and the others to refine it.
-MOST_COMPARED = 60_000  # Characters of one section in which its best paragraph is sought.
+MOST_COMPARED, MOST_SOUGHT = 60_000, 100  # Characters of a section, and terms, by which its best paragraph is chosen.
 
 Floats = NDArray[np.float64]
-Rows = NDArray[np.intp]
 
 
 class Ranking(NamedTuple):
@@ -41,13 +42,12 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
         return Ranking({}, {})
     lengths = index.rows["length"]
     damping = K1 * (1 - B + B * lengths / (lengths[visible].sum() / total))
-    scores, weights = np.zeros(len(visible)), {}
-    for text, (rows, counts) in zip(query.weights, _postings(index, visible, list(query.weights)), strict=True):
-        weights[text] = query.weights[text] * _rarity(len(rows), total)
-        scores[rows] += weights[text] * counts / (counts + damping[rows])
-    named = np.zeros(len(visible))
-    for share, (rows, _) in zip(query.names.values(), _postings(index, visible, list(query.names)), strict=True):
-        named[rows] += share
+    terms, rows, counts = index.find(query.weights, visible)
+    worth = list(query.weights.values()) * _rarity(np.bincount(terms, minlength=len(query.weights)), total)
+    weights = dict(zip(query.weights, worth.tolist(), strict=True))
+    scores = np.bincount(rows, worth[terms] * counts / (counts + damping[rows]), len(visible)).astype(float)
+    names, rows, _ = index.find(query.names, visible)
+    named = np.bincount(rows, np.array(list(query.names.values()))[names], len(visible))
     # A short question must be matched well as a whole. A long one needs more matches, but not in proportion.
     whole = sum(weights.values()) or 1
     scale = min(whole, sqrt(whole * _rarity(0, total)))
@@ -64,26 +64,22 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
 
 
 def best_first(texts: Sequence[str], weights: dict[str, float]) -> list[int]:
-    """The positions of a section's paragraphs or sentences, in the order of how well each matches."""
+    """The positions of a section's paragraphs or sentences, in the order of how well each matches.
+
+    Terms are sought as plain strings, which chooses as well as splitting the text into words, and far faster.
+    """
+    spelled = [(text.lstrip(PIECE + READING), weight) for text, weight in weights.items() if text[0] != SYNONYM]
+    sought = nlargest(MOST_SOUGHT, spelled, key=itemgetter(1))
     scores, left = [], MOST_COMPARED
-    for text in texts:
-        found, left = terms_in(text[:left]), max(left - len(text), 0)
-        scores.append(sum(weights[each] for each in sorted(found & weights.keys())) / (len(found) + 100) ** 0.25)
+    for whole in texts:
+        text, left = folded(whole[:left]), max(left - len(whole), 0)
+        found = sum(weight for each, weight in sought if each in text) if text else 0
+        scores.append(found / (len(text.encode()) + 400) ** 0.25)
     return sorted(range(len(texts)), key=lambda position: -scores[position] * (1 if position else FIRST))
 
 
-def _rarity(holders: int, total: int) -> float:
-    return log1p((total + PADDING - holders + 0.5) / (holders + 0.5))
-
-
-def _postings(index: Index, visible: NDArray[np.bool_], texts: list[str]) -> list[tuple[Rows, Floats]]:
-    """For each term, the visible rows that hold it, and how often."""
-    found = []
-    for postings in index.find([term(text) for text in texts]):
-        rows = (postings >> ROW_SHIFT & ROW_MASK).astype(np.intp)
-        seen = visible[rows]
-        found.append((rows[seen], postings.astype(np.uint8)[seen] / UNIT))
-    return found
+def _rarity(holders: Rows | int, total: int) -> Floats:
+    return np.log1p((total + PADDING - holders + 0.5) / (holders + 0.5))
 
 
 def _best(index: Index, scores: Floats, count: int) -> Rows:
@@ -133,9 +129,13 @@ class _Located:
     """Where the words of a sorted vocabulary stand in a text."""
 
     def __init__(self, text: Terms, vocabulary: Terms) -> None:
+        likely = np.zeros(1 << 16, bool)  # Most words can be ruled out by their last bits, without a search.
+        likely[0] = likely[vocabulary.astype(np.uint16)] = True
+        places = np.flatnonzero(likely[text.astype(np.uint16)])
+        text = text[places]
         numbers = vocabulary.searchsorted(text).clip(max=len(vocabulary) - 1)
-        self.places = np.flatnonzero((vocabulary[numbers] == text) & (text != 0))
-        self.words, self.sentences = numbers[self.places], np.cumsum(text == 0)[self.places]
+        kept = (vocabulary[numbers] == text) & (text != 0)
+        self.places, self.words, self.sentences = places[kept], numbers[kept], np.cumsum(text == 0)[kept]
         self.size = len(vocabulary)
 
     def pairs(self, reach: int, ordered: bool) -> tuple[Rows, Rows]:

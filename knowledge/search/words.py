@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 RUNS = re.compile(rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. ")
 BIGRAMS = re.compile(f"(?=([{JAPANESE}]{{2}}))")
 SILENT = re.compile(r"(?<=\d),(?=\d{3})|(?<=\])\([!-'*-~]{1,500}\)")  # The comma in 1,000, and a link's address.
-REMEMBERED = 100_000
+REMEMBERED, RECENT_RUNS = 100_000, 4000  # Words, and runs of Japanese: regulations repeat their phrases.
 
 # The marks that tell a word's other terms from words.
 SYNONYM, PIECE, READING = "=", "~", "^"
@@ -45,16 +45,22 @@ _thread = threading.local()  # A tokenizer must not be shared between threads.
 _known: dict[tuple[int, str], list[Word]] = {}
 
 
-def words(text: str) -> Iterator[Word]:
+def folded(text: str) -> str:
+    """In one width and case."""
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def words(text: str) -> list[Word]:
     """The words that carry meaning, in order, with STOP between sentences."""
-    for japanese, other in RUNS.findall(SILENT.sub("", unicodedata.normalize("NFKC", text).lower())):
+    found: list[Word] = []
+    for japanese, other in RUNS.findall(SILENT.sub("", folded(text))):
         if japanese:
-            for morpheme in _morphemes(japanese):
-                yield from _japanese(morpheme)
+            found += _japanese(japanese)
         elif not other:
-            yield STOP
+            found.append(STOP)
         elif other not in STOP_WORDS and (len(other) > 1 or other.isdigit()):
-            yield _spaced(other[:40])
+            found.append(_spaced(other[:40]))
+    return found
 
 
 def content_words(text: str) -> list[str]:
@@ -62,19 +68,15 @@ def content_words(text: str) -> list[str]:
     return [word.form for word in words(text) if word.form and word.kind not in AFFIXES]
 
 
-def terms_in(text: str) -> set[str]:
-    return {each for word in words(text) for each in (word.form, *word.kin)}
-
-
 def bigrams(text: str) -> set[str]:
     """Neighbouring Japanese characters, which show a shared turn of phrase however it is split into words."""
-    return set(BIGRAMS.findall(unicodedata.normalize("NFKC", text)))
+    return set(BIGRAMS.findall(folded(text)))
 
 
 def spelling(text: str) -> list[str]:
     """Every word in its normal form, particles and stop words included: what a set phrase is matched by."""
     forms: list[str] = []
-    for japanese, other in RUNS.findall(unicodedata.normalize("NFKC", text).lower()):
+    for japanese, other in RUNS.findall(folded(text)):
         forms += [m.normalized_form() for m in _morphemes(japanese)] if japanese else [_spaced(other[:40]).form]
     return forms
 
@@ -91,24 +93,31 @@ def _morphemes(run: str) -> Iterable[Morpheme]:
     return morphemes
 
 
-def _japanese(morpheme: Morpheme) -> list[Word]:
+@lru_cache(RECENT_RUNS)
+def _japanese(run: str) -> list[Word]:
+    if len(_known) > REMEMBERED:
+        _known.clear()
+    found = []
+    for morpheme in _morphemes(run):
+        key = morpheme.word_id(), morpheme.surface()
+        if (parts := _known.get(key)) is None:
+            parts = _known[key] = _parts(morpheme)
+        found += parts
+    return found
+
+
+def _parts(morpheme: Morpheme) -> list[Word]:
     """A compound as its shortest parts. The first of them carries the synonyms of the whole."""
-    key = morpheme.word_id(), morpheme.surface()
-    found = _known.get(key)
-    if found is None:
-        found, groups = [], morpheme.synonym_group_ids()[:2]
-        for part in morpheme.split(SplitMode.A) or [morpheme]:
-            form, kind = part.normalized_form(), part.part_of_speech()[0]
-            kanji = re.findall(f"[{KANJI}]", form)
-            if kind in CONTENT or (kind in AFFIXES and kanji and form != "御"):
-                kin = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
-                kin += [PIECE + piece for piece in kanji]
-                kin += [] if form.isdigit() else [READING + part.normalized_form_morpheme().reading_form()]
-                found.append(Word(form, tuple(kin), kind))
-                groups = []
-        if len(_known) > REMEMBERED:
-            _known.clear()
-        _known[key] = found
+    found, groups = [], morpheme.synonym_group_ids()[:2]
+    for part in morpheme.split(SplitMode.A) or [morpheme]:
+        form, kind = part.normalized_form(), part.part_of_speech()[0]
+        kanji = re.findall(f"[{KANJI}]", form)
+        if kind in CONTENT or (kind in AFFIXES and kanji and form != "御"):
+            kin = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
+            kin += [PIECE + piece for piece in kanji]
+            kin += [] if form.isdigit() else [READING + part.normalized_form_morpheme().reading_form()]
+            found.append(Word(form, tuple(kin), kind))
+            groups = []
     return found
 
 

@@ -58,7 +58,7 @@ def test_rows_stand_under_their_regulation_and_name_their_node(company):
     write(company.rules, "gym", regulation("体育館規程", [("利用", f"{k + 10}時に体育館を開く。") for k in range(20)]))
     text = posted(company.employee, "体育館").text
     assert text.count("体育館規程:") == 1
-    assert re.search(r"^ s\d+ 第20条 利用: 29時に体育館を開く。 n\d+$", text, re.MULTILINE)
+    assert re.search(r"^ s\d+ 第15条 利用: 24時に体育館を開く。 n\d+$", text, re.MULTILINE)
 
 
 def test_a_row_keeps_the_part_of_a_title_that_tells_it_from_the_others(company):

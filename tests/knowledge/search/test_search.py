@@ -82,3 +82,14 @@ def test_a_glossary_entry_counts_at_once(company):
     assert found(company.employee, "duvet") == []
     GlossaryEntry.objects.create(everyday="duvet, sickie", official="sick leave")
     assert found(company.employee, "duvet")[0] == "Leave Policy Article 2 Sick leave"
+
+
+def test_a_kept_section_is_checked_each_time_and_knows_its_new_folder(company, django_assert_num_queries):
+    reader = Reader.of(company.hr)
+    [hit] = search(reader, "sick leave", 1)
+    with django_assert_num_queries(1):
+        assert loading.sections(reader, [hit.section.pk])[hit.section.pk] is hit.section
+    assert loading.sections(Reader.of(company.outsider), [hit.section.pk]) == {}
+    move(None, [company.leave], company.secrets)
+    [hit] = search(Reader.of(company.hr), "sick leave", 1)
+    assert hit.section.revision.document.folder_id == company.secrets.pk

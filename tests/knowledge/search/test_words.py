@@ -3,7 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from knowledge.search.glossary import official_words
-from knowledge.search.words import content_words, terms_in
+from knowledge.search.words import content_words, words
+
+
+def terms_in(text):
+    return {each for word in words(text) for each in (word.form, *word.kin)}
 
 
 @pytest.mark.parametrize(
