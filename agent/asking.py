@@ -83,10 +83,12 @@ def _navigator(use_model: bool) -> str:
 def _begin(
     user: User, question: str, origin: Origin, as_of: date | None, conversation: UUID | None, navigator: str
 ) -> Trail:
+    key = uuid4()
     walk = Walk(
+        id=key,
         user=user,
         username=user.username,
-        conversation=conversation or uuid4(),
+        conversation=conversation or key,
         question=allowance.clean_question(question),
         as_of=as_of,
         origin=origin,

@@ -75,6 +75,8 @@ class Opening:
 
 def _earlier(trail: Trail) -> list[Walk]:
     """The conversation's last turns, oldest first, without those that the asker may no longer see."""
+    if trail.walk.conversation == trail.walk.pk:  # A conversation is named after its first walk.
+        return []
     walks = own_walks(trail.walk.user).filter(conversation=trail.walk.conversation)
     ended = list(walks.filter(status__in=(Status.ANSWERED, Status.NOT_FOUND)).order_by("-started")[:EARLIER_TURNS])
     if not ended:

@@ -56,7 +56,9 @@ def _opened(reader: Reader, level: list[Entry], left: int) -> dict[str, list[Ent
     """Whole levels while they fit. Part of a level helps less, so it may fill only the first half of the budget."""
     opened: dict[str, list[Entry]] = {}
     reserve, depth = left // 2, 1
-    while (nodes := [entry.id for entry in level if not entry.is_leaf]) and left > NODE_BYTES:
+    while level and left > NODE_BYTES:
+        wide = browsing.too_wide(level)
+        nodes = [entry.id for entry in level if not entry.is_leaf and entry.id not in wide]
         below = browsing.children(reader, nodes[: left // NODE_BYTES])
         costs = {node: _cost(below[node], depth) for node in nodes if node in below}
         whole = sum(costs.values()) <= left and len(nodes) <= left // NODE_BYTES

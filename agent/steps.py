@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from agent.excerpts import Line
 from agent.models import Record, Walk
-from agent.viewing import Sight, WalkView
+from agent.viewing import Sight
 
 # Any other field of a step may derive from content.
 _HARMLESS = {
@@ -51,10 +51,9 @@ def steps(viewer: User, walk: Walk, after: int = 0) -> list[StepView]:
     return [_step(sight, walk, record) for record in records]
 
 
-def routes(viewer: User, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
+def routes(sight: Sight, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
     """For each walk, its opening, model calls and tool calls, without their text."""
     by_key = {walk.pk: walk for walk in walks}
-    sight = Sight.of(viewer, list(by_key.values()))
     records = Record.objects.filter(walk__in=by_key, kind__in=("opening", "call", "tool")).defer("data")
     found: dict[UUID, list[StepView]] = {key: [] for key in by_key}
     for record in records.annotate(brief=RawSQL("data - 'lines' - 'summary'", [], JSONField())):
@@ -66,7 +65,7 @@ def routes(viewer: User, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
 def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
     """The walk as commands and the API give it."""
     sight = Sight.of(viewer, [walk])
-    seen = WalkView(walk, not sight.covers(walk))
+    seen = sight.view(walk)
     records = list(walk.steps.filter(kind__in=("opening", "tool")))
     opening = {"read": [], "listed": [], "prefix_tokens": 0, "question_tokens": 0}
     if records and "summary" in records[0].data and sight.sees_all(walk):

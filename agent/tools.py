@@ -15,10 +15,10 @@ from knowledge.access import Reader
 from knowledge.models import Section
 from knowledge.search.ranking import WEAK
 from knowledge.tree import browsing
+from knowledge.tree.browsing import MOST_CHILDREN
 
 PAGE_TOKENS = 3000
 SEARCH_TOKENS = 2600
-MOST_CHILDREN = 100  # Only a folder that is still being compiled, or is search-only, has more.
 
 Words = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$"), WithJsonSchema({"type": "string"})]
 

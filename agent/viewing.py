@@ -17,8 +17,13 @@ from knowledge.access import folder_ids
 from knowledge.errors import NotFound
 from knowledge.models import Document, Folder
 from knowledge.models.folders import Departure
+from knowledge.sql import fetch
 
 REVIEW = "agent.review_walks"
+_GONE = """
+SELECT id, folder_id FROM knowledge_document
+WHERE id = ANY(%(documents)s) AND (withdrawn OR folder_id != ALL(%(folders)s))
+"""
 
 
 def own_walks(user: User) -> QuerySet[Walk]:
@@ -45,8 +50,9 @@ def _within(folders: frozenset[int]) -> Q:
 
 
 def _clouded(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, set[int]]:
-    later = Departure.objects.filter(at__gt=min(walk.started for walk in walks)) if walks else Departure.objects.none()
-    lost = list(later.exclude(_within(folders)).values_list("at", "hosts")) if later.exists() else []
+    since, lost = min((walk.started for walk in walks), default=None), []
+    if fetch("SELECT 1 FROM knowledge_departure WHERE at > %(since)s LIMIT 1", since=since):
+        lost = list(Departure.objects.filter(at__gt=since).exclude(_within(folders)).values_list("at", "hosts"))
     return {walk.pk: {host for at, hosts in lost if at > walk.started for host in hosts} for walk in walks}
 
 
@@ -71,8 +77,7 @@ class Sight:
         if unread and not strict and (viewer.is_superuser or all(walk.user_id == viewer.pk for walk in walks)):
             # Only an empty folder can be deleted, which leaves nothing to hide from those who had it.
             folders |= unread - Folder.objects.only("pk").in_bulk(unread).keys()
-        documents = Document.objects.filter(pk__any={key for walk in walks for key in walk.documents})
-        gone = list(documents.filter(~Q(folder__any=folders) | Q(withdrawn=True)).values_list("pk", "folder"))
+        gone = fetch(_GONE, documents={key for walk in walks for key in walk.documents}, folders=folders)
         forbidden = frozenset(key for key, folder in gone if folder not in folders)
         withdrawn = frozenset(() if reviewer else (key for key, _folder in gone))
         clouded = defaultdict(set) if viewer.is_superuser and not strict else _clouded(folders, walks)
@@ -93,6 +98,9 @@ class Sight:
             and self.forbidden.isdisjoint(walk.documents)
             and self.withdrawn.isdisjoint(walk.documents_read)
         )
+
+    def view(self, walk: Walk) -> "WalkView":
+        return WalkView(walk, not self.covers(walk))
 
 
 @dataclass(frozen=True)
@@ -119,8 +127,7 @@ class WalkView:
 
 def views(viewer: User, walks: Iterable[Walk]) -> list[WalkView]:
     listed = list(walks)
-    sight = Sight.of(viewer, listed)
-    return [WalkView(walk, not sight.covers(walk)) for walk in listed]
+    return list(map(Sight.of(viewer, listed).view, listed))
 
 
 def view(viewer: User, walk: Walk) -> WalkView:

@@ -33,7 +33,7 @@ for number in range({count}):
 
 
 class Browser:
-    """Makes the requests that the page makes: the question, its conversation, the stream and the finished turn."""
+    """Makes the requests that the page makes: the question, its conversation, and the stream."""
 
     def __init__(self, port: int, session: str) -> None:
         self.connection = HTTPConnection("127.0.0.1", port, timeout=60)
@@ -48,7 +48,6 @@ class Browser:
         page, walk = response.headers["Location"].split("#w")
         self.get(page)
         assert "event: ended" in self.get(f"/walks/{walk}/events/")
-        self.get(f"/walks/{walk}/")
         return time.perf_counter() - started
 
     def get(self, path: str) -> str:

@@ -7,13 +7,13 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.contrib.auth.models import Group, User
-from django.db import connection
 from django.db.models import Field, ForeignObject, Lookup, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.errors import NotFound, Refused
-from knowledge.models import Clock, Document, Folder, Grant, Level, Revision, Section
+from knowledge.models import Document, Folder, Grant, Level, Revision, Section
+from knowledge.sql import array, fetch
 
 # The account is read afresh, so that deactivation takes effect in the middle of a walk.
 _FOLDERS = """
@@ -24,17 +24,20 @@ granted AS (
     UNION
     SELECT child.id FROM knowledge_folder child JOIN granted ON child.parent_id = granted.id WHERE NOT child.restricted
 )
-SELECT ARRAY(
-    SELECT id FROM granted UNION SELECT id FROM knowledge_folder WHERE (SELECT is_superuser FROM account)
-)
+SELECT ARRAY(SELECT id FROM granted UNION SELECT id FROM knowledge_folder WHERE (SELECT is_superuser FROM account)),
+    (SELECT epoch FROM knowledge_clock), (SELECT stamp FROM knowledge_clock)
 """
 
 
 def folder_ids(user: User, level: Level = Level.READ) -> frozenset[int]:
     """The one access check: the folders where the user holds at least this level."""
-    with connection.cursor() as cursor:
-        cursor.execute(_FOLDERS, {"user": user.pk, "level": level.value})
-        return frozenset(cursor.fetchone()[0])
+    return _access(user, level)[0]
+
+
+def _access(user: User, level: Level) -> tuple[frozenset[int], UUID, int]:
+    """The folders, and the clock's epoch and stamp at that moment."""
+    [(folders, epoch, stamp)] = fetch(_FOLDERS, user=user.pk, level=level.value)
+    return frozenset(folders), epoch or UUID(int=0), stamp or 0
 
 
 def folders_for(user: User, level: Level) -> QuerySet[Folder]:
@@ -94,8 +97,8 @@ class Reader:
         today = timezone.localdate()
         if as_of and as_of > today:
             raise Refused(_("Choose today or an earlier day: %s has not come yet.") % as_of)
-        epoch, stamp = Clock.objects.values_list("epoch", "stamp").first() or (UUID(int=0), 0)
-        return cls(user, folder_ids(user), as_of or today, epoch, stamp)
+        folders, epoch, stamp = _access(user, Level.READ)
+        return cls(user, folders, as_of or today, epoch, stamp)
 
     def folders(self) -> QuerySet[Folder]:
         return Folder.objects.filter(pk__any=self.folder_ids)
@@ -137,4 +140,4 @@ class AnyOf(Lookup[Any]):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, params = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s::bigint[])", (*params, "{" + ",".join(map(str, self.rhs)) + "}")
+        return f"{column} = ANY(%s::bigint[])", (*params, array(self.rhs))

@@ -62,10 +62,10 @@ class Dialogue:
         messages: list[dict[str, Any]] = [{"role": "user", "content": [_text(self.opening.turn.text)]}]
         for turns_left in reversed(range(settings.WALK_TURNS)):
             reply = self._call(messages)
-            trail.check_access()
             calls = [block for block in reply.content if block.type == "tool_use"]
             text = _words(reply)
             if not calls and reply.stop_reason != "pause_turn":
+                trail.check_access()
                 answer, cited = self._resolve(text)
                 if NOT_FOUND.match(text) or cited:
                     return answer, cited, not NOT_FOUND.match(text)

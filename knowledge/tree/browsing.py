@@ -5,20 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
-from django.db import connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.models import Section
 from knowledge.models.tree import Kind, Node, Pin
+from knowledge.sql import fetch
 from knowledge.tree.extracts import numbered
 
 NODE_ID = re.compile(r"n([1-9][0-9]{0,17})")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 MOST_ALSO = 3
+MOST_CHILDREN = 100  # Only a folder that is still being compiled, or is search-only, has more.
 
 # A section that has no leaf, being of another day's wording, is found under its document or else its folder.
 _STARTS = """
@@ -30,7 +31,28 @@ SELECT section.id, COALESCE(
 FROM knowledge_section section
 JOIN knowledge_revision revision ON revision.id = section.revision_id
 JOIN knowledge_document document ON document.id = revision.document_id
-WHERE section.id = ANY(%s::bigint[]) AND NOT document.withdrawn
+WHERE section.id = ANY(%(keys)s) AND NOT document.withdrawn
+"""
+_ROWS = """
+SELECT node.id, parent_id, also_id, kind, node.folder_id, node.document_id, section_id, rank, folded, label, extract,
+    caption, guide, card, pinned, pin, document.key, revision.effective, revision.until
+FROM knowledge_node node
+LEFT JOIN knowledge_document document ON document.id = node.document_id
+LEFT JOIN knowledge_revision revision ON revision.id = node.revision_id
+WHERE
+"""
+# Ways to choose those rows by a set of keys.
+_NAMED = "node.id = ANY(%(keys)s)"
+_BELOW = "parent_id = ANY(%(keys)s)"
+_ALSO_BELOW = "also_id = ANY(%(keys)s)"
+_OF_FOLDERS = "kind = 'folder' AND node.folder_id = ANY(%(keys)s)"
+_OF_DOCUMENTS = "kind = 'document' AND node.document_id = ANY(%(keys)s)"
+_NAMED_AND_ABOVE = """node.id = ANY(ARRAY(WITH RECURSIVE path(id) AS (
+    SELECT unnest(%(keys)s::bigint[]) UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
+) SELECT id FROM path))"""
+_WIDE = """
+SELECT key FROM unnest(%(keys)s::bigint[]) key
+WHERE EXISTS (SELECT FROM knowledge_node WHERE parent_id = key OFFSET %(most)s)
 """
 
 
@@ -67,16 +89,16 @@ class _Row(NamedTuple):
     card: str
     pinned: str
     pin: str
-    document__key: str | None
-    revision__effective: date | None
-    revision__until: date
+    key: str | None
+    effective: date | None
+    until: date
 
 
 def roots(reader: Reader) -> list[Entry]:
     """The folders that the reader may read, and that hang in no other such folder."""
     folders = reader.folders().values_list("pk", "parent", "restricted")
     tops = [key for key, parent, restricted in folders if restricted or parent not in reader.folder_ids]
-    return list(_entries(reader, _rows(reader, Node.objects.filter(kind=Kind.FOLDER, folder__any=tops))).values())
+    return list(_entries(reader, _rows(reader, _OF_FOLDERS, tops)).values())
 
 
 def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
@@ -85,7 +107,7 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     listed = defaultdict(list)
     keys = {row.pk for row in parents.values()}
     while keys:
-        for row in (rows := _rows(reader, Node.objects.filter(parent__any=keys))):
+        for row in (rows := _rows(reader, _BELOW, keys)):
             listed[row.parent].append(row)
         keys = {row.pk for row in rows if row.folded} - listed.keys()
 
@@ -99,10 +121,16 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     return found | {id: [*map(_bare, sections[key])] for id, key in documents.items() if key in sections}
 
 
+def too_wide(entries: Iterable[Entry]) -> set[str]:
+    """The IDs of those with more children than a listing holds."""
+    keys = set(_keys(entry.id for entry in entries))
+    return {f"n{key}" for [key] in fetch(_WIDE, keys=keys, most=MOST_CHILDREN)}
+
+
 def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     """For each topic, a few items that are filed under another but would fit here too."""
-    topics = [row.pk for row in _rows(reader, Node.objects.filter(pk__any=_keys(ids)))]
-    rows = _rows(reader, Node.objects.filter(also__any=topics))
+    topics = [row.pk for row in _rows(reader, _NAMED, _keys(ids))]
+    rows = _rows(reader, _ALSO_BELOW, topics)
     entries, found = _entries(reader, rows), defaultdict(list)
     for row in rows:
         if row.pk in entries and row.also != row.parent:
@@ -113,17 +141,15 @@ def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
 def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Entry]]:
     """Each section's ancestors, from the reader's root down, without its own leaf."""
     keys = [section.pk for section in sections]
-    with connection.cursor() as cursor:
-        cursor.execute(_STARTS, [keys])
-        starts = {section: node for section, node in cursor.fetchall() if node}
-    found = _paths(reader, starts.values())
+    starts = dict(fetch(_STARTS, keys=set(keys)))
+    found = _paths(reader, [node for node in starts.values() if node])
     return {key: [entry for entry in found.get(starts.get(key, 0), ()) if not entry.is_leaf] for key in keys}
 
 
 def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     """The way from the reader's root down to each node or document, which it includes."""
     parents, documents = _resolve(reader, ids)
-    tops = dict(Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents.values()).values_list("document", "pk"))
+    tops = {row.document: row.pk for row in _rows(reader, _OF_DOCUMENTS, documents.values())}
     starts = {id: row.pk for id, row in parents.items()} | {id: tops.get(key, 0) for id, key in documents.items()}
     found = _paths(reader, starts.values())
     return {id: found[start] for id, start in starts.items() if found[start]}
@@ -144,9 +170,10 @@ def sections_under(reader: Reader, id: str) -> list[Section]:
 
 
 def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[Entry]]:
-    rows = {row.pk: row for row in _rows(reader, Node.objects.above(starts))}
+    rows = {row.pk: row for row in _rows(reader, _NAMED_AND_ABOVE, starts)}
     entries = _entries(reader, list(rows.values()))
 
+    @cache
     def path(key: int) -> list[Entry]:
         if key not in rows:
             return []
@@ -163,24 +190,23 @@ def _keys(ids: Iterable[str]) -> list[int]:
 def _resolve(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, _Row], dict[str, int]]:
     """The nodes that these IDs name, and the documents that have no listing for the reader's day."""
     ids = {id for id in ids if not UNSTORABLE.search(id)}
-    rows = {f"n{row.pk}": row for row in _rows(reader, Node.objects.filter(pk__any=_keys(ids)))}
+    rows = {f"n{row.pk}": row for row in _rows(reader, _NAMED, _keys(ids))}
     documents = {}
     if names := ids - rows.keys():
         documents = dict(reader.revisions().filter(document__key__in=names).values_list("document__key", "document"))
-        tops = Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents.values())
-        rows |= {row.document__key or "": row for row in _rows(reader, tops)}
+        rows |= {row.key or "": row for row in _rows(reader, _OF_DOCUMENTS, documents.values())}
     parents = {id: row for id, row in rows.items() if _in_force(reader, row) and not row.section}
     documents |= {id: row.document for id, row in rows.items() if row.kind == Kind.DOCUMENT and row.document}
     return parents, {id: document for id, document in documents.items() if id not in parents}
 
 
-def _rows(reader: Reader, nodes: QuerySet[Node]) -> list[_Row]:
-    rows = map(_Row._make, nodes.values_list(*_Row._fields))
+def _rows(reader: Reader, choice: str, keys: Iterable[int]) -> list[_Row]:
+    rows = map(_Row._make, fetch(_ROWS + choice, keys=chosen) if (chosen := set(keys)) else [])
     return sorted((row for row in rows if row.folder in reader.folder_ids), key=lambda row: row.rank)
 
 
 def _in_force(reader: Reader, row: _Row) -> bool:
-    return row.revision__effective is None or row.revision__effective <= reader.day < row.revision__until
+    return row.effective is None or row.effective <= reader.day < row.until
 
 
 def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, Entry]:
@@ -203,7 +229,7 @@ def _entry(row: _Row) -> Entry:
     id = f"s{row.section}" if row.section else f"n{row.pk}"
     extract = row.extract.replace("\n", " ")
     guide, about = pinned or row.card or row.guide or extract, pinned or row.guide or row.card or extract
-    return Entry(id, row.kind, label, guide, row.folder, row.document, row.document__key or "", about)
+    return Entry(id, row.kind, label, guide, row.folder, row.document, row.key or "", about)
 
 
 def _bare(section: Section) -> Entry:
@@ -234,9 +260,8 @@ def _shortened(reader: Reader, entries: dict[int, Entry]) -> dict[int, Entry]:
     articles = {key: entry for key, entry in entries.items() if entry.kind == Kind.DOCUMENT and numbered(entry.label)}
     if not articles:
         return entries
-    folders = Node.objects.filter(kind=Kind.FOLDER, folder__any={entry.folder for entry in articles.values()})
-    starts = dict(folders.values_list("folder", "pk"))
-    path = {row.pk: row for row in _rows(reader, Node.objects.above(starts.values()))}
+    starts = {row.folder: row.pk for row in _rows(reader, _OF_FOLDERS, (entry.folder for entry in articles.values()))}
+    path = {row.pk: row for row in _rows(reader, _NAMED_AND_ABOVE, starts.values())}
     for key, entry in articles.items():
         row = path.get(starts[entry.folder])
         while row:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import get_language
@@ -52,7 +53,7 @@ def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
             status = 429 if isinstance(refusal, OverLimit) else 400
     context: dict[str, object] = {"form": form, "today": timezone.localdate()}
     if walks:
-        context |= {"turns": turns(request.user, walks), "running": walks[-1].status == Status.RUNNING}
+        context |= {"turns": _shown(request, walks), "running": walks[-1].status == Status.RUNNING}
         return render(request, "portal/pages/conversation.html", context, status=status)
     context |= {
         "examples": sample.QUESTIONS.get(get_language() or "", ()) if settings.DEMO else (),
@@ -70,8 +71,12 @@ def listing(request: SignedIn) -> HttpResponse:
 
 @page
 def turn(request: SignedIn, pk: UUID) -> HttpResponse:
-    walk = get_object_or_404(own_walks(request.user), pk=pk)
-    return render(request, "portal/pages/turn.html", {"turn": turns(request.user, [walk])[0]})
+    return HttpResponse(turn_html(request, pk))
+
+
+def turn_html(request: SignedIn, pk: UUID) -> str:
+    [shown] = turns(request.user, [get_object_or_404(own_walks(request.user), pk=pk)])
+    return render_to_string("portal/pages/turn.html", {"turn": shown}, request)
 
 
 @page
@@ -90,6 +95,13 @@ def feedback(request: SignedIn, pk: UUID) -> HttpResponse:
         raise Refused(_("Choose “Helpful” or “Wrong”, and write the comment as plain text."))
     reviewing.give_feedback(request.user, walk, form.cleaned_data["verdict"] == "helpful", form.cleaned_data["comment"])
     return redirect(_address(walk))
+
+
+def _shown(request: SignedIn, walks: list[Walk]) -> list[object]:
+    """Of a running walk, all but the question comes by its stream."""
+    ended = [walk for walk in walks if walk.status != Status.RUNNING]
+    whole = {turn.walk: turn for turn in turns(request.user, ended)} if ended else {}
+    return [whole.get(walk, {"walk": walk}) for walk in walks]
 
 
 def _openers(request: SignedIn) -> QuerySet[Walk]:

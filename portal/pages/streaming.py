@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator
 from uuid import UUID
 
-from django.contrib.auth.models import User
+from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
@@ -14,6 +14,7 @@ from agent.live import follow
 from agent.models import Walk
 from agent.trail import release_connection
 from agent.viewing import own_walks
+from portal.pages.conversations import turn_html
 from portal.pages.guard import SignedIn, page
 from portal.pages.passages import citation_url
 from portal.pages.turns import looked
@@ -24,15 +25,15 @@ from portal.rendering import answer_html
 def events(request: SignedIn, pk: UUID) -> StreamingHttpResponse:
     walk = get_object_or_404(own_walks(request.user), pk=pk)
     release_connection()  # Django would keep it until the stream ends.
-    stream = _events(request.user, walk, translation.get_language())
+    stream = _events(request, walk, translation.get_language())
     # Without this header, nginx would hold the events back until the answer is complete.
     return StreamingHttpResponse(stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-async def _events(user: User, walk: Walk, language: str | None) -> AsyncIterator[str]:
+async def _events(request: SignedIn, walk: Walk, language: str | None) -> AsyncIterator[str]:
     yield "retry: 1000\n\n"
     answer, shown = "", set[tuple[str, str]]()
-    async for step in follow(user, walk):
+    async for step in follow(request.user, walk):
         event = ""
         with translation.override(language):
             if step is None:
@@ -41,7 +42,7 @@ async def _events(user: User, walk: Walk, language: str | None) -> AsyncIterator
                 answer = answer + step.text if step.kind == "text" else ""
                 event = _event("answer", answer_html(answer, list(map(citation_url, step.data.get("citations", [])))))
             elif step.kind == "ended":
-                event = _event("ended", "")
+                event = _event("ended", await sync_to_async(turn_html)(request, walk.pk))
             elif lines := [line for line in dict.fromkeys(looked(step)) if line not in shown]:
                 shown.update(lines)
                 event = _event("looked", render_to_string("portal/pages/looked.html", {"looked": lines}))

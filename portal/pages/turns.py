@@ -1,7 +1,7 @@
 """A question and its answer, made ready for a page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -14,7 +14,7 @@ from django.utils.translation import pgettext
 from agent.endings import Ending
 from agent.models import Review, Status, Walk
 from agent.steps import Place, StepView, routes
-from agent.viewing import WalkView, views
+from agent.viewing import Sight, WalkView
 from knowledge.access import Reader
 from knowledge.models import Folder
 from portal.pages.passages import citation_url, outdated
@@ -51,8 +51,9 @@ class Turn:
         return "\n".join([answer_text(self.seen.answer), "", *sources]).strip()
 
 
-def turns(viewer: User, walks: Sequence[Walk]) -> list[Turn]:
-    reader, seen, steps = Reader.of(viewer), views(viewer, walks), routes(viewer, walks)
+def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
+    reader, sight = Reader.of(viewer), Sight.of(viewer, walks)
+    seen, steps = [sight.view(walk) for walk in walks], routes(sight, walks)
     cited = {citation["section"] for view in seen for citation in view.citations}
     stale = outdated(reader, reader.past_sections().filter(key__in=cited))
     reviews = Review.objects.in_bulk([walk.pk for walk in walks])

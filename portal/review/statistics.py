@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from agent.audit import chain
 from agent.models import Origin, Status, Walk
 from agent.steps import routes
-from agent.viewing import readable_by, reviewable_walks, views
+from agent.viewing import Sight, readable_by, reviewable_walks
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Level
 from knowledge.tree import browsing
@@ -85,9 +85,10 @@ def _charts(walks: QuerySet[Walk], days: list[date]) -> list[Chart]:
 def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
     # To turn back takes two turns of tool calls, and a third call to answer.
     long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
-    steps, left = routes(reviewer, long), defaultdict(list)
+    sight = Sight.of(reviewer, long)
+    steps, left = routes(sight, long), defaultdict(list)
     trails: dict[str, Trail] = {}
-    for view in views(reviewer, long):
+    for view in map(sight.view, long):
         for trail in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
             node = trail[-1][0]
             left[node].append(view.walk)

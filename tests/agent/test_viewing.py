@@ -4,7 +4,7 @@ from agent import reviewing
 from agent.evaluation import saved
 from agent.models import Walk
 from agent.steps import routes, steps, walk_record
-from agent.viewing import readable_by, view
+from agent.viewing import Sight, readable_by, view
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from tests.agent.walking import ask, citing, seen
@@ -13,7 +13,7 @@ from tests.messages_api import tool_use
 
 
 def everything(viewer, walk):
-    return repr([steps(viewer, walk), walk_record(viewer, walk), routes(viewer, [walk])]).lower()
+    return repr([steps(viewer, walk), walk_record(viewer, walk), routes(Sight.of(viewer, [walk]), [walk])]).lower()
 
 
 @pytest.fixture

@@ -3,14 +3,16 @@
 const original = document.querySelector("#original");
 const announce = (text) => (document.querySelector("#announcer").textContent = text);
 
+const parsed = (html) => document.createRange().createContextualFragment(html);
+
 async function fragment(url) {
   const response = await fetch(url, { redirect: "error" }); // A redirect leads to the sign-in page.
   if (!response.ok) throw new Error(response.statusText);
-  return document.createRange().createContextualFragment(await response.text());
+  return parsed(await response.text());
 }
 
-async function refresh(turn) {
-  const fresh = (await fragment(turn.dataset.turn)).firstElementChild;
+async function refresh(turn, html) {
+  const fresh = (html ? parsed(html) : await fragment(turn.dataset.turn)).firstElementChild;
   const focused = turn.contains(document.activeElement);
   turn.replaceWith(fresh);
   if (focused) Object.assign(fresh, { tabIndex: -1 }).focus({ preventScroll: true });
@@ -32,10 +34,10 @@ function follow(turn) {
     turn.querySelector("[data-online]").hidden = !online;
     turn.querySelector("[data-offline]").hidden = online;
   };
-  const finish = async () => {
+  const finish = async (html) => {
     events.close();
     try {
-      announce((await refresh(turn)).querySelector(".outcome")?.innerText ?? "");
+      announce((await refresh(turn, html)).querySelector(".outcome")?.innerText ?? "");
     } catch {
       connected(false);
       const reply = await fetch(turn.dataset.turn, { redirect: "manual" }).catch(() => null);
@@ -49,7 +51,7 @@ function follow(turn) {
   });
   events.addEventListener("looked", ({ data }) => looked.insertAdjacentHTML("beforeend", JSON.parse(data)));
   events.addEventListener("answer", ({ data }) => (turn.querySelector(".answer").innerHTML = JSON.parse(data)));
-  events.addEventListener("ended", finish);
+  events.addEventListener("ended", ({ data }) => finish(JSON.parse(data)));
   // The browser retries a dropped connection by itself, but gives up on an error such as a proxy's 502.
   events.addEventListener("error", () => (events.readyState === EventSource.CLOSED ? finish() : connected(false)));
   announce(turn.querySelector("[data-online]").textContent);
