@@ -23,6 +23,7 @@ import psutil
 
 from knowledge.errors import Refused
 from portal.embedded.home import AS_ROOT, locked, private_directory, socket_path
+from portal.embedded.lifeline import if_killed
 from portal.embedded.programs import program
 
 
@@ -169,22 +170,22 @@ class Valkey(Server):
 def running(home: Path, servers: Sequence[Server]) -> Iterator[None]:
     """Keep `servers` up for the length of the block."""
     locks = private_directory(home / "locks")
-    # Every user holds a shared lock, which the kernel drops even if that process is killed.
-    with (locks / "users").open("a") as users:
-        os.register_at_fork(after_in_child=users.close)  # A worker's children are not users in their own right.
+    with if_killed(sys.executable, "-P", "-m", "portal.embedded", str(home)):
         try:
-            with locked(locks / "gate"):
-                fcntl.flock(users, fcntl.LOCK_SH)
-                for server in servers:
-                    server.start()
-            yield
+            # Every user holds a shared lock, which the kernel drops even if that process is killed.
+            with (locks / "users").open("a") as users:
+                os.register_at_fork(after_in_child=users.close)  # A worker's children are not users in their own right.
+                with locked(locks / "gate"):
+                    fcntl.flock(users, fcntl.LOCK_SH)
+                    for server in servers:
+                        server.start()
+                yield
         finally:
-            with locked(locks / "gate"):
-                try:
-                    fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    pass
-                else:
-                    Valkey(home).stop()
-                    Postgres(home).stop()
-                fcntl.flock(users, fcntl.LOCK_UN)
+            stop_if_unused(home)
+
+
+def stop_if_unused(home: Path) -> None:
+    with locked(home / "locks/gate"), (home / "locks/users").open("a") as users, suppress(BlockingIOError):
+        fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        Valkey(home).stop()
+        Postgres(home).stop()

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from portal import sample
+from portal.embedded.lifeline import if_killed
 from portal.operations import database, web
 from portal.operations.signals import Stopped, ignore_signals
 
@@ -43,7 +44,8 @@ def worker() -> Iterator[None]:
         start_new_session=True,
     )
     try:
-        yield
+        with if_killed("kill", "-s", "KILL", "--", f"-{process.pid}"):
+            yield
     finally:
         ignore_signals()
         # No need to wait for it: unfinished work is on record in Postgres, and the next start takes it up.

@@ -40,3 +40,8 @@ def test_the_demo_runs_beside_commands_stops_cleanly_and_keeps_its_data(tmp_path
         with socket.create_server(("127.0.0.1", 0)) as taken:
             assert "choose another with --port" in tadoru.refusal("demo", "--port", taken.getsockname()[1])
         assert not processes_in(tmp_path)
+
+        demo = tadoru.start("demo", "--port", 0)
+        demo.wait_for("Press Ctrl-C")
+        demo.signal(signal.SIGKILL)
+        assert eventually(lambda: not processes_in(tmp_path))
