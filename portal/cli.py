@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib.metadata import version
 
 import django
 from django.conf import settings
@@ -48,6 +49,12 @@ def run(name: str, argv: list[str]) -> None:
     django.setup()
     gc.freeze()
     gc.enable()
+    if argv[1:] in (["--version"], ["version"]):  # Django would give its own.
+        print(version("tadoru"))
+        return
+    if argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(overview())
+        return
     if name in WITHOUT_SERVERS or name not in get_commands() or {"-h", "--help"} & set(argv):
         execute_from_command_line(argv)
         return
@@ -55,6 +62,14 @@ def run(name: str, argv: list[str]) -> None:
     command.requires_system_checks = []  # They would load every page and the API to check our own code.
     with ready_for(name):
         command.run_from_argv(argv)
+
+
+def overview() -> str:
+    """Django would list thirty of its own commands around ours, and say what none of them does."""
+    ours = sorted((name, app) for name, app in get_commands().items() if app in {"agent", "knowledge", "portal"})
+    lines = [f"  {name:18}{load_command_class(app, name).help}" for name, app in ours]
+    more = "`tadoru COMMAND --help` gives the options. Django's commands, such as migrate and shell, work too."
+    return "\n".join(["Usage: tadoru COMMAND", "", *lines, "", more])
 
 
 @contextmanager
