@@ -53,8 +53,10 @@ def save_question(user: User, walk: Walk) -> SavedQuestion:
     if view(user, walk).masked or walk.status not in (Status.ANSWERED, Status.NOT_FOUND) or asker is None:
         raise Refused(_("Only a finished walk whose answer you can see, by a present user, can be saved as a test."))
     gold = sorted({citation["section"] for citation in walk.citations}) if walk.status == Status.ANSWERED else []
-    defaults = {"gold": gold, "previous": None, "latest": walk}
-    return SavedQuestion.objects.update_or_create(question=walk.question, asker=asker, defaults=defaults)[0]
+    same = SavedQuestion.objects.filter(question=walk.question, asker=asker).first()  # An admin may have added several.
+    saved = SavedQuestion(pk=same.pk if same else None, question=walk.question, asker=asker, gold=gold, latest=walk)
+    saved.save()
+    return saved
 
 
 def _require_reviewer(user: User, walk: Walk) -> None:

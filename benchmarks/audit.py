@@ -1,4 +1,4 @@
-"""The reviewer's list and verification, as the log grows from ten thousand steps to a million.
+"""The reviewer's list, its filters and verification, as the log grows from ten thousand steps to a million.
 
 python -m benchmarks.audit
 """
@@ -10,6 +10,13 @@ from statistics import median
 from benchmarks.stage import stage
 
 STEPS = 10  # A walk of two model calls leaves about as many records.
+FILTERS = {
+    "list": {},
+    "common word": {"text": "leave"},
+    "rare word": {"text": "宿泊"},
+    "often cited": {"cited": "leave"},
+    "rarely cited": {"cited": "travel"},
+}
 
 
 def main() -> None:
@@ -24,6 +31,7 @@ def main() -> None:
 
     company, client = Company(), Client(headers={"host": "localhost"})
     client.force_login(company.reviewer)
+    ask(company.employee, "出張の宿泊費の上限は？", origin=Origin.PORTAL)  # The oldest walk, and the only one like it.
     model = ask(company.employee, "How much annual leave do I get?", origin=Origin.PORTAL)
     columns = model.columns(tuple(name for name in ASKED + ENDED if name not in ("conversation", "started")))
 
@@ -37,20 +45,21 @@ def main() -> None:
             Walk.objects.bulk_create(walks)
             chain.extend(records)
 
-    def listing() -> float:
+    def listing(conditions: dict[str, str]) -> float:
         started = time.perf_counter()
-        assert client.get("/review/").status_code == 200
+        assert "/review/walks/" in client.get("/review/", conditions).text
         return time.perf_counter() - started
 
     for size in (10_000, 1_000_000):
         while Record.objects.count() < size:
             grow()
         connection.cursor().execute("ANALYZE")
-        page = median(listing() for _ in range(21))
+        for name, conditions in FILTERS.items():
+            print(f"{size} records, {name}: {1000 * median(listing(conditions) for _ in range(21)):.0f} ms")
         verdict = verify()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         assert not verdict.faults
-        print(f"{verdict.records} records: list {page * 1000:.0f} ms, peak memory after verifying {peak:.0f} MB")
+        print(f"{verdict.records} records: peak memory after verifying {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ def read() -> tuple[int, str]:
 def advance(record: Record) -> None:
     """Move forward, but never past a record that has vanished or changed: that would bury the evidence."""
     path = Path(settings.AUDIT_CHECKPOINT)
-    with FileLock(f"{path}.lock"):
+    with FileLock(f"{path}.lock", poll_interval=0.002):
         number, seal = read()
         if record.number > number and (not number or Record.objects.filter(number=number, seal=seal).exists()):
             draft = path.with_name(f"{path.name}.draft")

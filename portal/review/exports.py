@@ -4,7 +4,6 @@ import csv
 import json
 import unicodedata
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import asdict
 from io import StringIO
 from typing import Any
 
@@ -95,8 +94,8 @@ def _fields(view: WalkView) -> dict[str, Any]:
 
 
 def _json_line(reviewer: User, view: WalkView) -> str:
-    record = _fields(view) | {"steps": [asdict(step) for step in steps(reviewer, view.walk)]}
-    return json.dumps(record, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n"
+    taken = [vars(step) | {"places": [*map(vars, step.places)]} for step in steps(reviewer, view.walk)]
+    return json.dumps(_fields(view) | {"steps": taken}, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n"
 
 
 def _cells(view: WalkView) -> Iterable[object]:

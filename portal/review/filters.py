@@ -6,7 +6,9 @@ from datetime import date, datetime, time
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db.models import Func, Q, QuerySet, TextField
+from django.db import connection, transaction
+from django.db.models import BooleanField, Func, Q, QuerySet, TextField
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +25,10 @@ MARKS = {
 }
 ANY = ("", _("Any"))
 DAY = forms.DateInput({"type": "date"})
+FEW = 1000
+# Conditions that an index answers. A walk that has the words meets the first, and so do a few others.
+MAY_HOLD = "agent_triples(question || ' ' || answer) @> agent_triples(%s)"
+CITES = "cited && %s::text[]"
 
 
 class Folded(Func):
@@ -75,6 +81,7 @@ class WalkFilter(forms.Form):
             walks = walks.filter(MARKS[chosen["feedback"]][1])
         if words := unicodedata.normalize("NFKC", chosen["text"]).split():
             walks, readable = walks.alias(asked=Folded("question"), told=Folded("answer")), readable_by(reviewer)
+            walks = walks.filter(_shortlist(MAY_HOLD, " ".join(words)))
             for word in words:
                 walks = walks.filter(Q(asked__icontains=word) | (Q(told__icontains=word) & readable))
         if chosen["cited"]:
@@ -92,10 +99,26 @@ def _citing(reader: Reader, name: str, only_outdated: bool) -> Q:
     is_id = reader.history().filter(document__key=name).exists()
     keys = [name] if is_id else [name, *titled.distinct()]
     if not only_outdated:
-        return Q(cited__overlap=keys)
+        return _cites(keys)
     sections = reader.past_sections().filter(Q(key=name) | Q(revision__document__key__in=keys))
     numbers = defaultdict(list)
     for key, number in outdated(reader, sections):
         numbers[key].append(number)
     told = [Q(citations__contains=[{"section": key, "revision": n}]) for key in numbers for n in numbers[key]]
-    return Q(cited__overlap=list(numbers)) & Q(*told, _connector=Q.OR)
+    return _cites(list(numbers)) & Q(*told, _connector=Q.OR)
+
+
+def _cites(keys: list[str]) -> Q:
+    return _shortlist(CITES, keys) & Q(RawSQL(CITES, [keys], BooleanField()))
+
+
+def _shortlist(condition: str, value: str | list[str]) -> Q:
+    """The walks that meet a condition, if they are few. If they are many, reading from the newest fills a page soon.
+
+    Postgres cannot tell the two cases apart beforehand, and would read every walk for a rare word.
+    """
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")
+        cursor.execute(f"SELECT id FROM agent_walk WHERE {condition} LIMIT %s", [value, FEW])
+        found = [pk for (pk,) in cursor.fetchall()]
+    return Q(pk__in=found) if len(found) < FEW else Q()

@@ -12,7 +12,7 @@ from portal.pages.guard import SignedIn, page
 
 @page
 def log(request: SignedIn) -> HttpResponse:
-    reviewable_walks(request.user)
+    reviewable_walks(request.user)  # Refuses anyone but a reviewer.
     verdict = None
     if request.method == "POST":
         verdict = verify()

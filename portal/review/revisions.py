@@ -12,7 +12,7 @@ from portal.pages.guard import SignedIn, page
 
 @page
 def revisions(request: SignedIn) -> HttpResponse:
-    reviewable_walks(request.user)
+    reviewable_walks(request.user)  # Refuses anyone but a reviewer.
     history = Reader.of(request.user).history()
     earlier = history.filter(document=OuterRef("document"), until__lte=OuterRef("effective")).exclude(pk=OuterRef("pk"))
     revised = history.filter(Exists(earlier)).select_related("document").defer("text").order_by("-effective", "-pk")

@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -96,3 +97,5 @@ def test_backtracks_lead_an_editor_to_the_guide(client, company, model):
         [node] = response.context["backtracks"]
         assert (node["place"], node["walks"]) == ("Rules › 出張旅費規程", [asked])
         assert ("Edit the guide" in response.text) == editable
+    link = re.search(r'href="([^"]+)">Edit the guide', response.text)[1]
+    assert client.get(link).context["title"] == "出張旅費規程"

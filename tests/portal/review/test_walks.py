@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agent import reviewing
 from agent.models import Origin, Record, Review, SavedQuestion, Walk
-from portal.review import exports
+from portal.review import exports, filters
 from tests.company import LEAVE, person, write
 from tests.portal.pages.walking import BONUS_QUESTION, LEAVE_QUESTION, ask, marker
 
@@ -30,7 +30,9 @@ def exported(client, kind, query="", **data):
     return b"".join(client.post(f"/review/export/{query}", {"format": kind, **data})).decode()
 
 
-def test_filters(reviewer, company):
+@pytest.mark.parametrize("few", [1, 1000])
+def test_filters(reviewer, company, monkeypatch, few):
+    monkeypatch.setattr(filters, "FEW", few)
     leave, lodging = ask(company.employee), ask(person("kim", "Staff"), "出張の宿泊費の上限は？（ＰＣ）")
     nothing, test = ask(company.employee, "xylophone"), ask(company.employee, origin=Origin.EVALUATION)
     reviewing.give_feedback(company.employee, leave, False)
@@ -44,6 +46,10 @@ def test_filters(reviewer, company):
         ({"feedback": "wrong"}, [leave]),
         ({"feedback": "flagged"}, [lodging]),
         ({"text": "pc　９,０００円"}, [lodging]),
+        ({"text": "出張 泊"}, [lodging]),
+        ({"text": "XYLOphone"}, [nothing]),
+        ({"text": "xy"}, [nothing]),
+        ({"text": "xylophone leave"}, []),
         ({"text": "%"}, []),
         ({"cited": "travel"}, [lodging]),
         ({"cited": "旅費規程"}, [lodging]),
@@ -107,6 +113,14 @@ def test_remarks(reviewer, company):
         reviewer.post(url, {"action": action})
     assert Review.objects.values_list("flagged", "held").get() == (False, False)
     assert [reviewer.post(url, {"action": action}).status_code for action in ("note", "erase")] == [400, 400]
+
+
+def test_saving_a_question_that_is_there_twice_adds_no_third(company):
+    walk = ask(company.employee)
+    for _twice in range(2):
+        SavedQuestion.objects.create(question=walk.question, asker=company.employee)
+    reviewing.save_question(company.reviewer, walk)
+    assert list(SavedQuestion.objects.order_by("pk").values_list("latest", flat=True)) == [walk.pk, None]
 
 
 def test_views_and_exports_are_logged(reviewer, company):
