@@ -1,20 +1,18 @@
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth import views
-from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from knowledge.errors import Refused
 from portal.accounts import tokens
+from portal.pages.guard import SignedIn, page
 
 
 class SignIn(views.LoginView):
@@ -37,10 +35,9 @@ class TokenForm(forms.Form):
     may_write = forms.BooleanField(label=_("Let it change documents that I may edit"), required=False)
 
 
-@login_required
-@never_cache
-def token_list(request: HttpRequest) -> HttpResponse:
-    user, form, secret = cast(User, request.user), TokenForm(request.POST or None), ""
+@page
+def token_list(request: SignedIn) -> HttpResponse:
+    user, form, secret = request.user, TokenForm(request.POST or None), ""
     if form.is_valid():
         try:
             secret, form = tokens.issue(user, **form.cleaned_data), TokenForm()
@@ -50,8 +47,8 @@ def token_list(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/tokens.html", {**context, "address": request.build_absolute_uri("/")})
 
 
-@login_required
+@page
 @require_POST
-def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    tokens.revoke(cast(User, request.user), pk)
+def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
+    tokens.revoke(request.user, pk)
     return redirect("tokens")

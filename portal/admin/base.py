@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from django.contrib import admin
-from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.db.models import Model
 from django.forms import BaseForm
@@ -15,15 +14,10 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from knowledge.errors import NotFound, Refused
+from portal.pages.guard import SignedIn
 
 M = TypeVar("M", bound=Model)
 PAGE = 50
-
-
-class Request(HttpRequest):
-    """A request that the site has let in."""
-
-    user: User
 
 
 class ScopedAdmin(admin.ModelAdmin[M]):
@@ -44,7 +38,7 @@ class ScopedAdmin(admin.ModelAdmin[M]):
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         return {"view": True}
 
-    def render(self, request: Request, template: str, title: object, **context: Any) -> TemplateResponse:
+    def render(self, request: SignedIn, template: str, title: object, **context: Any) -> TemplateResponse:
         context = {**self.admin_site.each_context(request), "title": title, **context}
         return TemplateResponse(request, f"admin/{template}.html", context)
 
@@ -73,8 +67,8 @@ def errors_on(form: BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
-def paged(request: Request, rows: Any) -> Page[Any]:
-    return Paginator(rows, PAGE).get_page(request.GET.get("page"))
+def paged(request: SignedIn, rows: Any, size: int = PAGE) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def number_in(text: object) -> int:

@@ -17,10 +17,11 @@ from knowledge.intake.formats.markdown import clean
 from knowledge.intake.lineage import section_keys
 from knowledge.intake.splitting import split
 from knowledge.models import Document, Revision, Section
-from portal.admin.base import Request, ScopedAdmin, errors_on
+from portal.admin.base import ScopedAdmin, errors_on
+from portal.admin.differences import differences
 from portal.admin.hierarchy import Hierarchy, folder_field
-from portal.admin.references import differences
 from portal.admin.revisions import announce, effective_field, history_of, revision_of, sections_of
+from portal.pages.guard import SignedIn
 
 
 class WordingForm(forms.Form):
@@ -44,7 +45,7 @@ class WordingForm(forms.Form):
 
 
 class Editor(ScopedAdmin[Document]):
-    def add_page(self, request: Request) -> HttpResponse:
+    def add_page(self, request: SignedIn) -> HttpResponse:
         hierarchy = Hierarchy(request.user)
         if not hierarchy.folders:
             raise NotFound
@@ -67,7 +68,7 @@ class Editor(ScopedAdmin[Document]):
             context["sections"] = _split(wording, [])
         return self.render(request, "documents/editor", _("New document"), form=form, **context)
 
-    def change_page(self, request: Request, pk: int) -> HttpResponse:
+    def change_page(self, request: SignedIn, pk: int) -> HttpResponse:
         start = revision_of(request.user, pk, request.GET.get("revision"))
         document, today = start.document, timezone.localdate()
         history = list(history_of(document))
@@ -93,7 +94,7 @@ class Editor(ScopedAdmin[Document]):
         return self.render(request, "documents/editor", _("Edit"), form=form, **context)
 
 
-def _publish(request: Request, form: WordingForm, wording: Wording) -> HttpResponse | None:
+def _publish(request: SignedIn, form: WordingForm, wording: Wording) -> HttpResponse | None:
     if "preview" not in request.POST:
         with errors_on(form):
             announce(request, publish(request.user, [wording])[0])
@@ -103,7 +104,7 @@ def _publish(request: Request, form: WordingForm, wording: Wording) -> HttpRespo
     return None
 
 
-def _preview(request: Request, wording: Wording, replaced: Revision) -> dict[str, Any]:
+def _preview(request: SignedIn, wording: Wording, replaced: Revision) -> dict[str, Any]:
     old = list(sections_of(replaced))
     new = _split(wording, old)
     return {"sections": new, "replaced": replaced, "differences": differences(request.user, old, new)}

@@ -14,10 +14,11 @@ from knowledge.access import editable_documents, require
 from knowledge.actions.folders import delete_folder
 from knowledge.errors import NotFound
 from knowledge.models import Folder, Grant, Level
-from portal.admin.base import Request, ScopedAdmin, errors_on, paged
+from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.documents import listed
 from portal.admin.folder_form import LEVELS, FolderForm
 from portal.admin.hierarchy import Hierarchy
+from portal.pages.guard import SignedIn
 
 SHOWN_DOCUMENTS = 20
 
@@ -33,11 +34,11 @@ class FolderAdmin(ScopedAdmin[Folder]):
         "<int:pk>/delete/": "delete",
     }
 
-    def changelist_page(self, request: Request) -> HttpResponse:
+    def changelist_page(self, request: SignedIn) -> HttpResponse:
         hierarchy = Hierarchy(request.user)
         return self.render(request, "folders/list", _("Folders"), branches=hierarchy.branches(None))
 
-    def detail_page(self, request: Request, pk: int) -> HttpResponse:
+    def detail_page(self, request: SignedIn, pk: int) -> HttpResponse:
         hierarchy = Hierarchy(request.user)
         folder = hierarchy.get(pk)
         documents = editable_documents(request.user).filter(folder=folder)
@@ -54,32 +55,33 @@ class FolderAdmin(ScopedAdmin[Folder]):
             managed=pk in hierarchy.managed,
         )
 
-    def add_page(self, request: Request) -> HttpResponse:
+    def add_page(self, request: SignedIn) -> HttpResponse:
         hierarchy = Hierarchy(request.user)
         if not (hierarchy.folders or request.user.is_superuser):
             raise NotFound
         parent = hierarchy.get(request.GET["parent"]) if request.GET.get("parent") else None
         return self._edit(request, hierarchy, Folder(parent=parent), _("New folder"))
 
-    def change_page(self, request: Request, pk: int) -> HttpResponse:
+    def change_page(self, request: SignedIn, pk: int) -> HttpResponse:
         require(request.user, Level.MANAGE, pk)
         hierarchy = Hierarchy(request.user)
         return self._edit(request, hierarchy, hierarchy.get(pk), _("Access and settings"))
 
-    def people_page(self, request: Request, pk: int) -> HttpResponse:
+    def people_page(self, request: SignedIn, pk: int) -> HttpResponse:
         require(request.user, Level.MANAGE, pk)
         hierarchy = Hierarchy(request.user)
-        granted = Q(groups__in=[grant.group_id for grant in hierarchy.grants(hierarchy.get(pk).pk)])
+        access = _access(hierarchy, hierarchy.get(pk))
+        granted = Q(groups__in=[row["group"] for row in access])
         people = User.objects.filter(is_active=True, pk__in=User.objects.filter(granted | Q(is_superuser=True)))
         people = people.annotate(through=ArrayAgg("groups", filter=granted, default=[])).order_by("username")
         if words := request.GET.get("q", "").replace("\0", "").strip():
             people = people.filter(username__icontains=words)
-        page, access = paged(request, people), _access(hierarchy, hierarchy.get(pk))
+        page = paged(request, people)
         rows = [(person, [row for row in access if row["group"].pk in person.through]) for person in page]
         context = {"trail": hierarchy.trail(pk), "page": page, "rows": rows}
         return self.render(request, "folders/people", _("Who can read this folder"), **context)
 
-    def delete_page(self, request: Request, pk: int) -> HttpResponse:
+    def delete_page(self, request: SignedIn, pk: int) -> HttpResponse:
         require(request.user, Level.MANAGE, pk)
         hierarchy = Hierarchy(request.user)
         folder = hierarchy.get(pk)
@@ -89,7 +91,7 @@ class FolderAdmin(ScopedAdmin[Folder]):
         messages.success(request, _("The folder “%s” was deleted.") % folder.name)
         return redirect("admin:knowledge_folder_changelist")
 
-    def _edit(self, request: Request, hierarchy: Hierarchy, folder: Folder, title: str) -> HttpResponse:
+    def _edit(self, request: SignedIn, hierarchy: Hierarchy, folder: Folder, title: str) -> HttpResponse:
         form = FolderForm(hierarchy, folder, request.POST or None)
         if form.is_valid():
             with errors_on(form):

@@ -21,10 +21,10 @@ from knowledge.access import editable_documents, folder_ids
 from knowledge.models import Document, Folder, Grant, Level
 from knowledge.models.uploads import Upload
 from knowledge.tree import pins, status
-from portal.admin.base import Request
 from portal.admin.questions import results
 from portal.admin.references import broken_references
 from portal.admin.uploads import uploads_of
+from portal.pages.guard import SignedIn
 
 WEEK, MONTH = timedelta(days=7), timedelta(days=30)
 COMING = 8
@@ -45,7 +45,7 @@ class Step(NamedTuple):
     url: str
 
 
-def home(site: AdminSite, request: Request) -> TemplateResponse:
+def home(site: AdminSite, request: SignedIn) -> TemplateResponse:
     user = request.user
     documents = editable_documents(user).filter(withdrawn=False)
     scheduled = documents.filter(due__gt=timezone.localdate()).order_by("due", "pk")
@@ -83,7 +83,7 @@ def _concerns(user: User) -> Iterator[Concern]:
     yield Concern(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
     yield Concern(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)
-    yield Concern(broken_references(user).count(), _("References that point nowhere"), "warning", to_broken)
+    yield Concern(len(broken_references(user)), _("References that point nowhere"), "warning", to_broken)
     yield Concern(states["waiting"] + states["running"], _("Folders being compiled or waiting for it"), "", to_queue)
 
 

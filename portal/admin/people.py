@@ -148,8 +148,8 @@ class GroupAdmin(SuperuserAdmin[Group]):
 
     @admin.display(description=_("Members"), ordering="size")
     def members(self, group: Any) -> str:
-        people = f"{reverse('admin:auth_user_changelist')}?groups__id__exact={group.pk}"
-        return format_html_join("", '<a href="{}">{}</a>', [(people, group.size)])
+        people = reverse("admin:auth_user_changelist", query={"groups__id__exact": group.pk})
+        return format_html('<a href="{}">{}</a>', people, group.size)
 
     @admin.display(description=_("Folders"))
     def folders(self, group: Group) -> str:

@@ -18,7 +18,8 @@ from django.views.decorators.http import require_POST
 from agent.evaluation import saved
 from agent.models import SavedQuestion, Walk
 from knowledge.models import Document, Section
-from portal.admin.base import Request, SuperuserAdmin
+from portal.admin.base import SuperuserAdmin
+from portal.pages.guard import SignedIn
 
 RESULTS = {
     "worse": (_("Got worse"), "error"),
@@ -94,7 +95,7 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
         return db_field.formfield(**kwargs)  # type: ignore[no-any-return]  # Without the pop-up links.
 
-    def rerun_all(self, request: Request) -> HttpResponse:
+    def rerun_all(self, request: SignedIn) -> HttpResponse:
         self.rerun(request, SavedQuestion.objects.all())
         return redirect("admin:agent_savedquestion_changelist")
 

@@ -1,31 +1,40 @@
-"""What an editor needs to know of cross-references: which are broken, and which a change would touch."""
+"""The cross-references that lead nowhere."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
 from knowledge import links
 from knowledge.access import Reader, folder_ids
-from knowledge.comparison import Row, compare
-from knowledge.models import Level, Section
-from knowledge.models.references import Mention
+from knowledge.models import Document, Level
+from portal.admin.base import ScopedAdmin, paged
+from portal.pages.guard import SignedIn
+from portal.pages.passages import SECTIONS_A_PAGE
+
+CONTEXT = 40  # Characters on either side of a broken reference.
 
 
-@dataclass(frozen=True)
-class Differences:
-    rows: list[tuple[Row, list[links.Link]]]  # Each with the sections that refer to its old wording.
-    unchanged: int
+def broken_references(user: User) -> list[int]:
+    """The keys of those that this editor can mend."""
+    editable = folder_ids(user, Level.EDIT)
+    return [pk for pk, folder in _broken(Reader.of(user)) if folder in editable]
 
 
-def broken_references(user: User) -> QuerySet[Mention]:
-    """Those that this editor can mend."""
-    return links.broken(Reader.of(user)).filter(section__revision__document__folder__any=folder_ids(user, Level.EDIT))
+@lru_cache(maxsize=16)  # Any change to content or access makes another Reader.
+def _broken(reader: Reader) -> list[tuple[int, int]]:
+    return list(links.broken(reader).values_list("pk", "section__revision__document__folder"))
 
 
-def differences(user: User, old: Iterable[Section], new: Iterable[Section]) -> Differences:
-    rows = compare(old, new)
-    changed = [row for row in rows if row.status != "same"]
-    incoming = links.referrers(Reader.of(user), [row.old for row in changed if row.old])
-    return Differences([(row, incoming[row.old.pk] if row.old else []) for row in changed], len(rows) - len(changed))
+class ReferencePages(ScopedAdmin[Document]):
+    def references_page(self, request: SignedIn) -> HttpResponse:
+        page = paged(request, broken_references(request.user))
+        page.object_list = links.broken(Reader.of(request.user)).filter(pk__any=page.object_list)
+        for mention in page:
+            mention.page = mention.section.position // SECTIONS_A_PAGE + 1
+            before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)
+            if found:
+                mention.before = "…" * (len(before) > CONTEXT) + before[-CONTEXT:]
+                mention.after = after[:CONTEXT] + "…" * (len(after) > CONTEXT)
+        return self.render(request, "documents/references", _("References that point nowhere"), page=page)

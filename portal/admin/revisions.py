@@ -16,8 +16,9 @@ from knowledge.access import editable_documents
 from knowledge.actions.documents import cancel, restore
 from knowledge.errors import NotFound
 from knowledge.models import Document, Revision, Section
-from portal.admin.base import Request, ScopedAdmin, errors_on, number_in
-from portal.admin.references import differences
+from portal.admin.base import ScopedAdmin, errors_on, number_in
+from portal.admin.differences import differences
+from portal.pages.guard import SignedIn
 
 TODAY = gettext_lazy("Leave empty for today.")
 
@@ -52,7 +53,7 @@ def effective_field(if_empty: StrOrPromise = TODAY) -> forms.DateField:
     )
 
 
-def announce(request: Request, revision: Revision | None) -> None:
+def announce(request: SignedIn, revision: Revision | None) -> None:
     """Say what publishing did, which is not always that employees now read this wording."""
     if revision is None:
         messages.info(request, _("This wording is already in force on that day, so nothing was changed."))
@@ -71,7 +72,7 @@ def announce(request: Request, revision: Revision | None) -> None:
 
 
 class RevisionPages(ScopedAdmin[Document]):
-    def compare_page(self, request: Request, pk: int, number: int) -> HttpResponse:
+    def compare_page(self, request: SignedIn, pk: int, number: int) -> HttpResponse:
         new = revision_of(request.user, pk, number)
         history = list(history_of(new.document))
         earlier = next((each.number for each in history if each.number < number and not each.cancelled), number)
@@ -87,7 +88,7 @@ class RevisionPages(ScopedAdmin[Document]):
             differences=differences(request.user, sections_of(old), sections_of(new)),
         )
 
-    def restore_page(self, request: Request, pk: int, number: int) -> HttpResponse:
+    def restore_page(self, request: SignedIn, pk: int, number: int) -> HttpResponse:
         revision, current = revision_of(request.user, pk, number), revision_of(request.user, pk)
         form = forms.Form(request.POST or None)
         form.fields |= {"effective": effective_field(), "based_on": forms.IntegerField()}
@@ -105,7 +106,7 @@ class RevisionPages(ScopedAdmin[Document]):
             differences=differences(request.user, sections_of(current), sections_of(revision)),
         )
 
-    def cancel_page(self, request: Request, pk: int, number: int) -> HttpResponse:
+    def cancel_page(self, request: SignedIn, pk: int, number: int) -> HttpResponse:
         revision = revision_of(request.user, pk, number)
         if request.method == "POST":
             cancel(request.user, revision)

@@ -20,8 +20,9 @@ from knowledge.errors import NotFound, Refused
 from knowledge.models import Level
 from knowledge.models.tree import Kind, Node, Pin
 from knowledge.tree import browsing, export, pins, status, steering
-from portal.admin.base import Request, ScopedAdmin, errors_on, paged
+from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.hierarchy import Hierarchy
+from portal.pages.guard import SignedIn
 
 # In the order of their need for attention, each with its badge's colour.
 STATES = {
@@ -54,7 +55,7 @@ class TreeAdmin(ScopedAdmin[Node]):
         "<str:id>/": "detail",
     }
 
-    def changelist_page(self, request: Request) -> HttpResponse:
+    def changelist_page(self, request: SignedIn) -> HttpResponse:
         reader = _editor(request)
         return self.render(
             request,
@@ -65,7 +66,7 @@ class TreeAdmin(ScopedAdmin[Node]):
             **_listing(request, reader, browsing.roots(reader)),
         )
 
-    def detail_page(self, request: Request, id: str) -> HttpResponse:
+    def detail_page(self, request: SignedIn, id: str) -> HttpResponse:
         guide = pins.guides(request.user, [id]).get(id)
         if guide is None:
             raise NotFound
@@ -95,7 +96,7 @@ class TreeAdmin(ScopedAdmin[Node]):
             **_listing(request, reader, browsing.children(reader, [id]).get(id, [])),
         )
 
-    def queue_page(self, request: Request) -> HttpResponse:
+    def queue_page(self, request: SignedIn) -> HttpResponse:
         hierarchy, order = Hierarchy(request.user), list(STATES)
         statuses = sorted(status.statuses(request.user), key=lambda each: (order.index(each.state), -each.fallbacks))
         page, tally = paged(request, statuses), Counter(each.state for each in statuses)
@@ -111,7 +112,7 @@ class TreeAdmin(ScopedAdmin[Node]):
             busy=tally["running"] + tally["waiting"],
         )
 
-    def compile_page(self, request: Request, pk: int) -> HttpResponse:
+    def compile_page(self, request: SignedIn, pk: int) -> HttpResponse:
         """One folder's tree in figures, and what compiling it all again would cost."""
         hierarchy = Hierarchy(request.user)
         folder = hierarchy.get(pk)
@@ -132,7 +133,7 @@ class TreeAdmin(ScopedAdmin[Node]):
             connected=claude.configured(),
         )
 
-    def skills_page(self, request: Request) -> HttpResponseBase:
+    def skills_page(self, request: SignedIn) -> HttpResponseBase:
         form = forms.Form(request.POST or None)
         if request.user.is_superuser:
             form.fields["username"] = forms.CharField(
@@ -158,12 +159,12 @@ def _pin(user: User, id: str, text: str, version: int, seen: str) -> None:
         pins.pin(user, id, text, version)
 
 
-def _editor(request: Request) -> Reader:
+def _editor(request: SignedIn) -> Reader:
     """Admin shows the folders that the user may edit, not all that they may read."""
     return replace(Reader.of(request.user), folder_ids=folder_ids(request.user, Level.EDIT))
 
 
-def _listing(request: Request, reader: Reader, entries: list[browsing.Entry]) -> dict[str, object]:
+def _listing(request: SignedIn, reader: Reader, entries: list[browsing.Entry]) -> dict[str, object]:
     page = paged(request, entries)
     guides = pins.guides(request.user, [entry.id for entry in page])
     below = browsing.children(reader, [entry.id for entry in page if not entry.is_leaf])

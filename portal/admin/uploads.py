@@ -8,7 +8,6 @@ from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -21,10 +20,11 @@ from knowledge.intake import formats, uploading
 from knowledge.intake.formats.limits import MAX_FILE_BYTES
 from knowledge.models import Section
 from knowledge.models.uploads import Outcome, Upload
-from portal.admin.base import Request, ScopedAdmin, errors_on, paged
+from portal.admin.base import ScopedAdmin, errors_on, paged
+from portal.admin.differences import differences
 from portal.admin.hierarchy import Hierarchy, folder_field
-from portal.admin.references import differences
 from portal.admin.revisions import effective_field, revision_of, sections_of
+from portal.pages.guard import SignedIn
 
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 200 * MEGABYTE
@@ -65,12 +65,12 @@ def uploads_of(user: User) -> QuerySet[Any]:
 class UploadAdmin(ScopedAdmin[Upload]):
     routes = {"": "changelist", "add/": "add", "<int:pk>/": "detail", "<int:pk>/files/<int:index>/": "file"}
 
-    def changelist_page(self, request: Request) -> HttpResponse:
+    def changelist_page(self, request: SignedIn) -> HttpResponse:
         uploads = uploads_of(request.user).select_related("folder").order_by("-pk")
         page = paged(request, uploads.annotate(names=ArrayAgg("attachments__name", order_by="attachments__name")))
         return self.render(request, "uploads/list", _("Your uploads"), page=page)
 
-    def add_page(self, request: Request) -> HttpResponse:
+    def add_page(self, request: SignedIn) -> HttpResponse:
         hierarchy = Hierarchy(request.user)
         form = UploadForm(request.POST or None, request.FILES or None, initial={"folder": request.GET.get("folder")})
         form.fields["folder"] = folder_field(hierarchy, label=_("Into folder"))
@@ -88,7 +88,7 @@ class UploadAdmin(ScopedAdmin[Upload]):
             limits={"files": settings.DATA_UPLOAD_MAX_NUMBER_FILES, "each": MAX_FILE_BYTES, "total": MAX_BYTES},
         )
 
-    def detail_page(self, request: Request, pk: int) -> HttpResponse:
+    def detail_page(self, request: SignedIn, pk: int) -> HttpResponse:
         upload = _own(request, pk)
         if request.method == "POST":
             (uploading.confirm if "publish" in request.POST else uploading.discard)(request.user, upload)
@@ -116,12 +116,12 @@ class UploadAdmin(ScopedAdmin[Upload]):
             managed=upload.folder_id in hierarchy.managed,
         )
 
-    def file_page(self, request: Request, pk: int, index: int) -> HttpResponse:
+    def file_page(self, request: SignedIn, pk: int, index: int) -> HttpResponse:
         upload = _own(request, pk)
         reports = uploading.reports(request.user, upload)
         if index >= len(reports):
             raise NotFound
-        page = Paginator(reports[index]["documents"], DOCUMENTS).get_page(request.GET.get("page"))
+        page = paged(request, reports[index]["documents"], DOCUMENTS)
         stored = editable_documents(request.user).filter(key__in=[document["id"] for document in page])
         keys = dict(stored.values_list("key", "pk"))
         for document in page:
@@ -132,7 +132,7 @@ class UploadAdmin(ScopedAdmin[Upload]):
         return self.render(request, "uploads/file", reports[index]["path"], upload=upload, page=page)
 
 
-def _own(request: Request, pk: int) -> Upload:
+def _own(request: SignedIn, pk: int) -> Upload:
     if upload := uploading.uploads_for(request.user).select_related("folder").filter(pk=pk).first():
         return upload
     raise NotFound

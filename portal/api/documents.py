@@ -11,7 +11,8 @@ from knowledge.access import Reader
 from knowledge.actions.publishing import Wording, publish
 from knowledge.models import Level, Revision, Section
 from portal.api.schemas import Body, Day, Text, found, gives
-from portal.api.security import Request, WritingToken
+from portal.api.security import WritingToken
+from portal.pages.guard import SignedIn
 
 router = Router(tags=["Documents"])
 
@@ -64,7 +65,7 @@ class Revised(Schema):
 
 
 @router.get("/folders", response=gives(list[ListedFolder]))
-def list_folders(request: Request) -> list[dict[str, Any]]:
+def list_folders(request: SignedIn) -> list[dict[str, Any]]:
     """The folders that you may read."""
     reader, editable = Reader.of(request.user), access.folder_ids(request.user, Level.EDIT)
     return [
@@ -75,7 +76,7 @@ def list_folders(request: Request) -> list[dict[str, Any]]:
 
 @router.get("/documents", response=gives(list[ListedDocument]))
 def list_documents(
-    request: Request,
+    request: SignedIn,
     folder: int | None = None,
     as_of: Day | None = None,
     after: Text = "",
@@ -89,13 +90,13 @@ def list_documents(
 
 
 @router.get("/documents/{path:id}", response=gives(WholeDocument))
-def read_document(request: Request, id: Text, as_of: Day | None = None) -> Revision:
+def read_document(request: SignedIn, id: Text, as_of: Day | None = None) -> Revision:
     """The wording in force."""
     return found(Reader.of(request.user, as_of).revisions().filter(document__key=id))
 
 
 @router.put("/documents/{path:id}", response=gives(Revised), auth=WritingToken())
-def revise_document(request: Request, id: Text, body: NewWording) -> Revised:
+def revise_document(request: SignedIn, id: Text, body: NewWording) -> Revised:
     """Publish a new wording, now or from a later day. Earlier ones are kept."""
     document = found(access.editable_documents(request.user).filter(key=id))
     [revision] = publish(request.user, [Wording(document, **dict(body))])
@@ -103,6 +104,6 @@ def revise_document(request: Request, id: Text, body: NewWording) -> Revised:
 
 
 @router.get("/sections/{path:id}", response=gives(WholeSection))
-def read_section(request: Request, id: Text, as_of: Day | None = None) -> Section:
+def read_section(request: SignedIn, id: Text, as_of: Day | None = None) -> Section:
     """One section in force. Write the `#` in its ID as `%23`."""
     return found(Reader.of(request.user, as_of).sections().filter(key=id))

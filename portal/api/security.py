@@ -1,6 +1,5 @@
 """Who is calling."""
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 from ninja.errors import HttpError
@@ -8,13 +7,6 @@ from ninja.security import HttpBearer
 
 from portal.accounts import tokens
 from portal.models import Token
-
-
-class Request(HttpRequest):
-    """A request that has passed PersonalToken."""
-
-    user: User
-    auth: Token
 
 
 class PersonalToken(HttpBearer):

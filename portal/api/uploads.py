@@ -11,7 +11,8 @@ from knowledge.intake.formats.limits import check_size
 from knowledge.models import Level
 from knowledge.models.uploads import Upload
 from portal.api.schemas import Day, found, gives
-from portal.api.security import Request, WritingToken
+from portal.api.security import WritingToken
+from portal.pages.guard import SignedIn
 
 router = Router(tags=["Documents"])
 _CLOSED_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": {"additionalProperties": False}}}}}
@@ -36,7 +37,7 @@ class Job(Schema):
 
 @router.post("/uploads", response=gives(Job, 202), auth=WritingToken(), openapi_extra=_CLOSED_FORM)
 def upload(
-    request: Request,
+    request: SignedIn,
     folder: Form[int],
     files: Annotated[list[UploadedFile], File(min_length=1)],
     effective: Form[Day | SkipJsonSchema[None]] = None,  # A form cannot say null.
@@ -49,7 +50,7 @@ def upload(
 
 
 @router.get("/uploads/{id}", response=gives(Job))
-def read_upload(request: Request, id: int) -> Job:
+def read_upload(request: SignedIn, id: int) -> Job:
     """How one of your uploads stands. Poll until `state` is `done` or `failed`."""
     job = found(uploading.uploads_for(request.user).filter(pk=id))
     files = [Report(**report) for report in uploading.reports(request.user, job)]

@@ -19,7 +19,7 @@ from agent.steps import walk_record
 from agent.trail import release_connection
 from agent.viewing import REVIEW, WalkView, own_walks, reviewable_walks, views
 from portal.api.schemas import Body, Day, found, gives
-from portal.api.security import Request
+from portal.pages.guard import SignedIn
 from portal.pages.paging import page_of
 
 router = Router(tags=["Questions"])
@@ -82,7 +82,7 @@ class WalkRecord(Answer):
 
 
 @router.post("/ask", response=gives(WalkRecord))
-def ask(request: Request, body: Question) -> dict[str, Any]:
+def ask(request: SignedIn, body: Question) -> dict[str, Any]:
     """Ask, and wait for the answer. A walk that fails is still a 200: look at `status`."""
     return walk_record(request.user, asking.ask(request.user, origin=Origin.API, **dict(body)))
 
@@ -92,7 +92,7 @@ def ask(request: Request, body: Question) -> dict[str, Any]:
     response=gives(None),
     openapi_extra={"responses": {200: {"content": {"text/event-stream": {"schema": {"type": "object"}}}}}},
 )
-def ask_and_stream(request: Request, body: Question) -> StreamingHttpResponse:
+def ask_and_stream(request: SignedIn, body: Question) -> StreamingHttpResponse:
     """Ask, and get server-sent events with JSON data.
 
     `asked` names the walk, and `tool` a tool that was used. `text` adds to the answer, and `restart` takes back all of
@@ -124,7 +124,7 @@ def _event(name: str, data: dict[str, Any]) -> str:
 
 @router.get("/walks", response=gives(Walks))
 def list_walks(
-    request: Request, everyone: bool = False, before: str = "", limit: Annotated[int, Field(ge=1, le=200)] = 50
+    request: SignedIn, everyone: bool = False, before: str = "", limit: Annotated[int, Field(ge=1, le=200)] = 50
 ) -> Walks:
     """Your walks, newest first. A reviewer can list everyone's, and that is logged."""
     user = request.user
@@ -139,7 +139,7 @@ def list_walks(
 
 
 @router.get("/walks/{id}", response=gives(WalkRecord))
-def read_walk(request: Request, id: UUID) -> dict[str, Any]:
+def read_walk(request: SignedIn, id: UUID) -> dict[str, Any]:
     """One of your walks. A reviewer can read anyone's, and that is logged."""
     user = request.user
     walk = found((reviewable_walks(user) if user.has_perm(REVIEW) else own_walks(user)).filter(pk=id))

@@ -118,6 +118,8 @@ def test_broken_references_are_counted_and_listed(plant, editor):
     assert "References that point nowhere1" in editor.open("index")
     assert "Article 3 Nights 1. Night pay follows Article 9." in editor.open("knowledge_document_references")
     assert "Points nowhere: Article 9" in editor.open("knowledge_document_detail", plant.shifts.pk)
+    write(plant.shifts.folder, plant.shifts.key, "# Shifts\n\nNight pay is double.")
+    assert "References that point nowhere" not in editor.open("index")
 
 
 def test_the_list_is_searched_by_title_id_and_folder(plant, root):
