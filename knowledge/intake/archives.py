@@ -165,7 +165,7 @@ def _disk_name(path: Path) -> str:
 
 def _decode_name(name: bytes, otherwise: str) -> str:
     with suppress(Refused):
-        return decode(name, ("utf_8", "cp932"))
+        return decode(name, ("utf-8", "cp932"))
     return name.decode(otherwise)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import date, timedelta
 from itertools import islice
 
@@ -16,8 +16,9 @@ from kombu.exceptions import OperationalError
 
 from knowledge import access
 from knowledge.errors import NotFound, Refused
-from knowledge.intake import archives, confinement
+from knowledge.intake import archives
 from knowledge.intake.archives import File
+from knowledge.intake.confinement import Confinement
 from knowledge.intake.formats.limits import check_size
 from knowledge.intake.importing import Import, Report
 from knowledge.models import Document, Folder, Level
@@ -103,11 +104,11 @@ def process(pk: int) -> None:
         active = Upload.objects.filter(pk=pk, state__in=Upload.ACTIVE)
         if alone and active.update(state=State.RUNNING, attempts=F("attempts") + 1):
             upload = Upload.objects.get(pk=pk)
-            with translation.override(upload.language):
-                _run(upload)
+            with translation.override(upload.language), closing(Confinement()) as confinement:
+                _run(upload, confinement)
 
 
-def _run(upload: Upload) -> None:
+def _run(upload: Upload, confinement: Confinement) -> None:
     row = Upload.objects.filter(pk=upload.pk)
     if upload.attempts > ATTEMPTS + 1:
         row.update(error=_("The upload keeps stopping the worker. Upload its files one at a time."))
@@ -119,7 +120,9 @@ def _run(upload: Upload) -> None:
             upload.outcomes.create(report=report)
             row.update(done=F("done") + 1, attempts=1)
 
-    job = Import(upload.user, upload.folder, "", upload.effective, upload.preview, confinement.read, keep)
+    job = Import(
+        upload.user, upload.folder, effective=upload.effective, preview=upload.preview, read=confinement.read, keep=keep
+    )
     statuses = set()
     for report in upload.outcomes.values_list("report", flat=True):
         job.claim(report)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 
@@ -53,7 +52,9 @@ def read(name: str, data: bytes) -> list[Draft]:
         raise Refused(_("The file is empty. Save or upload it again."))
     try:
         drafts = import_module(f"{__name__}.{READERS[suffix]}").read(file.name, data)
-    except (Refused, MemoryError, ImportError):
+    except Refused as error:  # It may quote the file.
+        raise Refused(_tidy(str(error))) from error
+    except (MemoryError, ImportError):
         raise
     except Exception as error:  # The parsers raise nearly anything on a damaged file.
         raise Refused(
@@ -70,7 +71,8 @@ def read(name: str, data: bytes) -> list[Draft]:
 def _finish(draft: Draft, stem: str) -> Draft:
     text = _tidy(draft.text).strip("\n").rstrip()
     title = " ".join(filter(None, re.split(r"[ \t\n]+", _tidy(draft.title or own_title(text) or stem))))
-    return replace(draft, title=title, text=text, path=tuple(map(_tidy, draft.path)))
+    path, warnings = tuple(map(_tidy, draft.path)), tuple(dict.fromkeys(map(_tidy, draft.warnings)))
+    return Draft(title, text, _tidy(draft.id), path, draft.effective, warnings)
 
 
 def _tidy(text: str) -> str:

@@ -33,7 +33,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     blocks, dropped = without_contents(list(document.blocks(document.body)))
     blocks, quoted = quote_repeats(blocks)
     text = re.sub(r"(?m)^( *- .*)\n\n(?= *- )", r"\1\n", "\n\n".join(blocks))
-    return [Draft(document.title, text, warnings=tuple(dict.fromkeys(document.warnings + dropped + quoted)))]
+    return [Draft(document.title, text, warnings=(*document.warnings, *dropped, *quoted))]
 
 
 class _Document:

@@ -60,7 +60,7 @@ def _convert(page: HtmlElement) -> tuple[str, list[str]]:
             element.clear(keep_tail=True)  # An emptied cell keeps the columns in place; a hidden item has no number.
             element.tag = "span" if element.tag == "li" and reason == omissions.hidden() else element.tag
     blocks, dropped = without_contents(list(_blocks(page)))
-    return "\n\n".join(blocks), list(dict.fromkeys(warnings + dropped))
+    return "\n\n".join(blocks), warnings + dropped
 
 
 def _reason_to_omit(element: HtmlElement) -> str:

@@ -39,7 +39,7 @@ def read(name: str, data: bytes) -> list[Draft]:
         message = _("Pages that are only a picture were not read: %s. Run text recognition (OCR) on them.")
         warnings.append(message % omissions.examples(scanned))
     title, text, dropped = compose(pages)
-    return [Draft(title, text, warnings=tuple(dict.fromkeys(warnings + dropped)))]
+    return [Draft(title, text, warnings=(*warnings, *dropped))]
 
 
 def _check_text(pages: list[Page]) -> None:

@@ -58,7 +58,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     filled = [(sheet.title, blocks) for sheet in visible if (blocks := list(sheets.blocks(_grid(sheet, warnings))))]
     is_named = len(filled) > 1 or not all(DEFAULT_NAME.fullmatch(title) for title, _blocks in filled)
     text = "\n\n".join(block for title, blocks in filled for block in [f"## {title}"] * is_named + blocks)
-    return [Draft("", text, warnings=tuple(dict.fromkeys(warnings)))]
+    return [Draft("", text, warnings=tuple(warnings))]
 
 
 def _size(sheet: bytes) -> int:

@@ -42,6 +42,14 @@ def test_japanese_names_without_an_encoding_mark(name):
     assert list(unpack("a.zip", data)) == [File("別表ガイド.md", ("総務",), b"text")]
 
 
+@pytest.mark.parametrize(
+    "name", ["のいずれについて.md", "インフルエンザのてびき.md", "Travel Policy 賃金.md", "ｷﾃｲ.md"]
+)
+def test_windows_names_with_few_or_no_kanji(name):
+    placeholder = "x" * len(packed := name.encode("cp932"))
+    assert next(unpack("a.zip", zipped({placeholder: "text"}).replace(placeholder.encode(), packed))).name == name
+
+
 def test_one_bad_member_does_not_stop_the_rest():
     link = zipfile.ZipInfo("link.md")
     link.external_attr = stat.S_IFLNK << 16

@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from knowledge.actions.documents import move, set_withdrawn
 from knowledge.actions.folders import set_grant
 from knowledge.errors import NotFound, Refused
 from knowledge.intake import confinement, formats, uploading
+from knowledge.intake.confinement import Confinement
 from knowledge.models import Document, Level
 from knowledge.models.uploads import Upload
 from tests.company import TRAVEL, group, person
@@ -30,7 +32,7 @@ def reading(monkeypatch):
     """Read in this process, after calling a hook with the file's name."""
 
     def reading(hook=lambda name: None):
-        monkeypatch.setattr(confinement, "read", lambda name, data: hook(name) or formats.read(name, data))
+        monkeypatch.setattr(Confinement, "read", lambda self, name, data: hook(name) or formats.read(name, data))
 
     reading()
     return reading
@@ -53,11 +55,32 @@ def test_an_upload_is_read_in_its_own_process_and_published_as_the_uploader(comp
     assert work(upload) == ["failed", "imported"]
 
 
-@pytest.mark.parametrize(("cap", "value", "cause"), [("SECONDS", 0, "seconds"), ("MEGABYTES", 60, "memory")])
-def test_reading_is_capped(monkeypatch, cap, value, cause):
-    monkeypatch.setattr(confinement, cap, value)
-    with pytest.raises(Refused, match=cause):
-        confinement.read("long.txt", b"word " * 8_000_000)
+@pytest.mark.parametrize(("cap", "value", "cause"), [("SECONDS", 0.001, "seconds"), ("MEGABYTES", 60, "memory")])
+def test_reading_is_capped_and_the_next_file_is_read(monkeypatch, cap, value, cause):
+    with closing(Confinement()) as confined:
+        monkeypatch.setattr(confinement, cap, value)
+        with pytest.raises(Refused, match=cause):
+            confined.read("long.txt", b"word " * 8_000_000)
+        monkeypatch.undo()
+        assert confined.read(*FILES[0]) == formats.read(*FILES[0])
+
+
+def test_one_process_reads_file_after_file_and_then_ends():
+    row = "a.jsonl", '{"path": ["規程"], "text": "本文<!-- 案 -->", "effective": "2027-04-01"}'.encode()
+    with closing(Confinement()) as confined:
+        with pytest.raises(Refused, match="empty"):
+            confined.read("a.md", b"")
+        process = confined.process
+        assert confined.read(*row) == formats.read(*row)
+        assert confined.process is process
+    assert process.returncode is not None
+
+
+@pytest.mark.parametrize("mark", [r"\u0000", r"\ud800"])
+def test_characters_that_postgres_cannot_store_stop_no_upload(company, editor, reading, mark):
+    rows = f'{{"id": "a{mark}", "text": "Gifts.<!-- {mark} -->"}}', f'{{"text": "Pets.", "effective": "{mark}"}}'
+    upload = uploading.submit(editor, company.rules, [(f"{n}.jsonl", row.encode()) for n, row in enumerate(rows)])
+    assert work(upload) == ["imported", "failed"]
 
 
 def test_a_preview_stores_nothing_until_it_is_confirmed(company, editor, reading):

@@ -24,7 +24,7 @@ SHIFTS = """\
 @pytest.fixture(autouse=True)
 def unconfined(monkeypatch):
     """Intake has its own tests of reading in a confined process, which is slow to start."""
-    monkeypatch.setattr(confinement, "read", formats.read)
+    monkeypatch.setattr(confinement.Confinement, "read", staticmethod(formats.read))
 
 
 @pytest.fixture

@@ -7,7 +7,13 @@ from knowledge.intake.formats import limits, office, read
 from tests.knowledge.intake.formats.samples import draft, lines, paragraph, pdf, word, workbook, zipped
 
 JAPANESE = ["第1条 目的", "区分,金額\n国内,9000", "■交通費は実費とする。", "質問,回答\n有給は？,年20日です"]
-ENGLISH = ["Café allowance is £20 – “per day”.", "The employee’s leave is 20 days.", "Limit: €50", "§ 4 Résumé"]
+ENGLISH = [
+    "Café allowance is £20 – “per day”.",
+    "The employee’s leave is 20 days.",
+    "Limit: €50",
+    "Up to £20.",
+    "§ 4 Résumé",
+]
 
 
 @pytest.mark.parametrize(
@@ -20,9 +26,16 @@ def test_short_files_in_every_encoding(text, encoding):
     assert draft("a.TXT", text.replace("\n", "\r\n").encode(encoding)).text == text
 
 
-def test_one_windows_apostrophe_in_a_long_text():
-    text = "Staff may take leave. " * 40 + "The employee’s manager decides." + " Staff may take leave." * 400
+@pytest.mark.parametrize("word", ["£20", "20°C", "The employee’s manager", "“yes” – no"])
+def test_one_western_symbol_late_in_a_long_text(word):
+    text = "Staff may take leave. " * 10_000 + word
     assert draft("a.txt", text.encode("cp1252")).text == text
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("賃金", "euc_jp"), ("休暇事由", "euc_jp"), ("賃金", "cp932")])
+def test_bytes_that_read_as_both_western_and_japanese_are_not_guessed_at(word, encoding):
+    with pytest.raises(Refused, match="Western or Japanese"):
+        draft("a.txt", ("Staff may take leave, and their manager decides when. " * 40 + word).encode(encoding))
 
 
 def test_invisible_marks_neither_change_the_encoding_nor_stay():
