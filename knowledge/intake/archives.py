@@ -15,11 +15,11 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
+from knowledge.actions.folders import MAX_DEPTH
 from knowledge.errors import Refused
 from knowledge.intake.formats.decoding import decode
 from knowledge.intake.formats.limits import MAX_EXPANDED_BYTES, MAX_MEMBERS, MB, check_size
 
-MAX_FOLDER_DEPTH = 20
 MAX_ARCHIVE_DEPTH = 2
 JUNK = re.compile(r"\.(?!\.$).*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, NotImplementedError)
@@ -99,7 +99,7 @@ def _expand(file: File, allowance: _Allowance | None = None, depth: int = 0) -> 
         yield File(file.name, file.folders, problem=str(error))
         return
     found = False
-    for name, info in sorted(zip(_names(archive), archive.infolist(), strict=True), key=lambda pair: pair[0]):
+    for name, info in sorted(((_packed_name(info), info) for info in archive.infolist()), key=lambda pair: pair[0]):
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if name.endswith("/") or not parts or any(JUNK.fullmatch(part) for part in parts):
             continue
@@ -147,26 +147,20 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, folders:
         return File(name, folders, problem=_("This file is damaged or packed by an unusual method. Pack it again."))
 
 
-def _names(archive: zipfile.ZipFile) -> list[str]:
+def _packed_name(info: zipfile.ZipInfo) -> str:
     """Windows packs names in Shift_JIS and macOS in UTF-8, and neither says so."""
-    return [
-        _tidy(
-            info.filename
-            if info.flag_bits & UTF8_NAME or info.filename != info.orig_filename
-            else _decode_name(info.filename.encode("cp437"), "cp437")
-        ).replace("\\", "/")
-        for info in archive.infolist()
-    ]
+    is_marked = info.flag_bits & UTF8_NAME or info.filename != info.orig_filename
+    return _tidy(info.filename if is_marked else _decode_name(info.filename.encode("cp437"))).replace("\\", "/")
 
 
 def _disk_name(path: Path) -> str:
-    return _tidy(_decode_name(os.fsencode(path.name), "latin-1"))
+    return _tidy(_decode_name(os.fsencode(path.name)))
 
 
-def _decode_name(name: bytes, otherwise: str) -> str:
+def _decode_name(name: bytes) -> str:
     with suppress(Refused):
         return decode(name, ("utf-8", "cp932"))
-    return name.decode(otherwise)
+    return name.decode("cp437")
 
 
 def _tidy(name: str) -> str:
@@ -174,8 +168,8 @@ def _tidy(name: str) -> str:
 
 
 def _check_depth(folders: tuple[str, ...]) -> None:
-    if len(folders) > MAX_FOLDER_DEPTH:
-        raise Refused(_("Folders are nested more than %d deep. Move the files higher up.") % MAX_FOLDER_DEPTH)
+    if len(folders) > MAX_DEPTH:
+        raise Refused(_("Folders are nested more than %d deep. Move the files higher up.") % MAX_DEPTH)
 
 
 def _problem(error: OSError | Refused) -> str:

@@ -140,7 +140,7 @@ def _belongs(block: Block, style: str, count: int, outer: str, paragraph: _Parag
         return True
     if paragraph.size > LONG_PARAGRAPH:
         return False
-    if _indent(block) >= _indent(first) + 2 and (style or paragraph.lists or marker(first.text[:20])[0]):
+    if indent(block) >= indent(first) + 2 and (style or paragraph.lists or marker(first.text[:20])[0]):
         return True
     if not style or style == outer or above.verbatim:
         return False
@@ -148,7 +148,7 @@ def _belongs(block: Block, style: str, count: int, outer: str, paragraph: _Parag
     return not (style in ("arabic", "circled") and count > 1 and paragraph.lists.get(style) != count - 1)
 
 
-def _indent(block: Block) -> int:
+def indent(block: Block) -> int:
     return len(block.text[: len(block.text) - len(block.text.lstrip(" \t"))].expandtabs(4))
 
 

@@ -19,13 +19,13 @@ def stem(file_name: str) -> str:
     return PurePosixPath(file_name).stem
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def words(name: str) -> tuple[str, ...]:
     """A name without its marks of edition: 就業規則_2027改定 and 就業規則(1) both give 就業規則."""
-    return tuple(re.findall(r"[^\W_]+", _EDITION.sub(" ", _plain(name))))
+    return tuple(re.findall(r"[^\W_]+", _EDITION.sub(" ", plain(name))))
 
 
 def slug(name: str) -> str:
@@ -54,7 +54,7 @@ def are_siblings(one: str, other: str) -> bool:
 
 def is_older(name: str, than: str) -> bool:
     """Whether the names say so: 2026 against 2027, v9 against v10, or a mark such as 旧."""
-    marks = [" ".join(_EDITION.findall(_plain(each))) for each in (name, than)]
+    marks = [" ".join(_EDITION.findall(plain(each))) for each in (name, than)]
     old = [bool(re.search(_OLD, mark)) for mark in marks]
     if old[0] != old[1]:
         return old[0]
@@ -74,5 +74,5 @@ def overlap(one: str, other: str) -> float:
 
 
 def _runs(text: str) -> set[bytes]:
-    packed = re.sub(r"[\W_]+", "", _plain(text[:300_000])).encode()
+    packed = re.sub(r"[\W_]+", "", plain(text[:300_000])).encode()
     return {packed[start : start + 10] for start in range(max(1, len(packed) - 9))}

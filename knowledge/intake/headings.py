@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
-from knowledge.intake.blocks import Block, ends_sentence, is_wrapped, marker
+from knowledge.intake.blocks import Block, ends_sentence, indent, is_wrapped, marker
 from knowledge.intake.numbering import (
     APPENDIX,
     ARTICLE,
@@ -141,7 +141,7 @@ def _drop_contents(blocks: list[Block], found: dict[int, Heading]) -> None:
     again = next((n for n in entries[1:] if found[n].number == found[entries[0]].number), 0)
     listed = [n for n in entries if n < again]
     prose = listed and any(
-        "。" in block.text or block.verbatim or (n not in found and ends_sentence(block.text))
+        "。" in block.text or block.verbatim or ((n not in found or found[n].rest) and ends_sentence(block.text))
         for n, block in enumerate(blocks[listed[0] : listed[-1]], listed[0])
     )
     later = {found[n].number for n in entries if n >= again}
@@ -203,13 +203,14 @@ def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
     """An unmarked "2. Scope" or "4.2 Hotels" is a heading only where it cannot be a list item or a figure."""
     has_articles = any(heading.kind == "article" for heading in found.values())
     has_marks = sum(heading.level > 0 for heading in found.values()) > 1
-    last = ""
+    last, margin = "", 0  # The last heading's number, and how far the outermost are indented.
     parents: set[str] = set()
     for n, this in list(found.items()):
         if this.kind != "clause":
             continue
         *_, final = steps = ordinal(this.number)
-        nested = len(steps) == 1 and blocks[n].text.startswith(("  ", "\t"))
+        child = n + 1 in found and found[n + 1].number.startswith(f"{this.number}.")
+        nested = len(steps) == 1 and indent(blocks[n]) >= margin + 2 and not child
         below = blocks[n + 1].text if n + 1 < len(blocks) else " "
         if this.level and has_articles:  # Its number is not the one that 第2条 means.
             found[n] = Heading(this.label, level=this.level)
@@ -221,7 +222,6 @@ def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
         elif not this.doubtful:
             keep = True
         elif len(steps) == 1 and not this.rest:
-            child = n + 1 in found and found[n + 1].number.startswith(f"{this.number}.")
             text = not (has_marks or below[0] in " \t" or marker(below)[0] == "arabic")
             keep = child or (text and follows(this.number, last))
         else:
@@ -229,7 +229,7 @@ def _drop_list_items(blocks: list[Block], found: dict[int, Heading]) -> None:
             enclosed = this.rest and any(this.number.rsplit(".", up)[0] in parents for up in range(1, len(steps)))
             keep = not enclosed and (final <= 1 or steps[:1] == ordinal(last)[:1] or follows(this.number, last))
         if keep:
-            last = this.number
+            last, margin = this.number, indent(blocks[n]) if len(steps) == 1 else margin
             parents.add(this.number)
         else:
             del found[n]

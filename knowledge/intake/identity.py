@@ -40,6 +40,11 @@ def file_of(document: Document) -> str:
     return document.origin.partition("/")[2].rpartition("/")[0]
 
 
+def row_of(origin: str) -> str:
+    """Empty where the document was a whole file."""
+    return origin.rpartition("/")[2]
+
+
 @dataclass
 class Identifier:
     """Finds the documents of one file."""
@@ -167,7 +172,7 @@ class Identifier:
         return nearby.filter(Q(title=title) | Q(*(("title__icontains", word) for word in editions.words(title))))
 
     def _came_alone(self, document: Document) -> bool:
-        return document.origin.startswith(f"{self.home.pk}/") and document.origin.endswith("/")
+        return document.origin.startswith(f"{self.home.pk}/") and not row_of(document.origin)
 
     def _may_be_renamed(self, document: Document) -> bool:
         name, before = editions.stem(self.name), editions.stem(file_of(document))
@@ -176,7 +181,7 @@ class Identifier:
         return not editions.are_siblings(name, before)
 
     def _name(self, entries: list[Entry], stated: set[str]) -> None:
-        stems = [editions.slug(e.draft.title if e.origin[-1] != "/" else editions.stem(self.name)) for e in entries]
+        stems = [editions.slug(e.draft.title if row_of(e.origin) else editions.stem(self.name)) for e in entries]
         # A model names tree entries s12 and n3, so no document is called so.
         stems = [stem if re.fullmatch(r"(?![sn]\d+$).+", stem) else f"doc-{stem}".strip("-") for stem in stems]
         waiting, uses, taken = list(zip(entries, stems, strict=True)), Counter[str](), set(stated)

@@ -25,8 +25,7 @@ from knowledge.intake.identity import Entry, Identifier
 from knowledge.models import Document, Folder, Level, Revision, Section, Source
 
 PREVIEWED_DOCUMENTS = 200
-MANY_SECTIONS = 500
-_LISTS = (".json", ".jsonl", ".ndjson")
+MANY_SECTIONS = 500  # After storing this many, the query planner is told.
 
 
 class Report(TypedDict):
@@ -65,9 +64,8 @@ class Import:
             except _Previewed as previewed:
                 self.keep(report := previewed.args[0])
             except Refused as error:
-                self.keep(
-                    report := Report(path=file.path, status="failed", error=str(error), warnings=[], documents=[])
-                )
+                report = Report(path=file.path, status="failed", error=str(error), warnings=[], documents=[])
+                self.keep(report)
             self.claim(report)
             if report["status"] != "unchanged" and not self.preview:
                 stored += sum(len(document["sections"]) for document in report["documents"])
@@ -86,7 +84,7 @@ class Import:
         places, made = placing.folders(self.user, start, paths, closed=names if self.readers else None)
         top, home = places[names], places[inside]
         access.require(self.user, Level.EDIT, top.pk)
-        rows = PurePosixPath(file.name).suffix.lower() in _LISTS
+        rows = formats.READERS[PurePosixPath(file.name).suffix.lower()] == "json"
         entries = [
             Entry(draft, places[inside + draft.path], identity.origin(home, file.name, draft if rows else None))
             for draft in drafts
@@ -122,8 +120,9 @@ class Import:
                 renamed = identity.file_of(document) != file.name
                 if renamed and len(entries) == 1 and not _supersedes(wording, file.name, warnings):
                     continue
-                if draft.id and entry.folder.pk != document.folder_id and document.origin[-16:] != entry.origin[-16:]:
-                    moves[entry.folder].append(document)  # The row's path has changed.
+                has_new_path = identity.row_of(document.origin) != identity.row_of(entry.origin)
+                if draft.id and has_new_path and entry.folder.pk != document.folder_id:
+                    moves[entry.folder].append(document)
                 document.origin = entry.origin
                 origins.append(document)
             wordings.append(wording)

@@ -1,6 +1,5 @@
 """The folders that an import fills, and who may read them."""
 
-import unicodedata
 from collections.abc import Iterable
 
 from django.contrib.auth.models import Group, User
@@ -11,6 +10,7 @@ from knowledge.access import groups_on, require
 from knowledge.actions.changes import changing
 from knowledge.actions.folders import MAX_DEPTH, save_folder, set_grant
 from knowledge.errors import Refused
+from knowledge.intake.editions import plain
 from knowledge.models import Document, Folder, Grant, Level
 
 Path = tuple[str, ...]
@@ -19,8 +19,9 @@ Path = tuple[str, ...]
 def folders(
     user: User | None, start: Folder | None, paths: Iterable[Path], closed: Path | None
 ) -> tuple[dict[Path, Folder], list[Folder]]:
-    """The folder at each path below `start`, and those of them that had to be made. One level at a time, in bulk.
+    """The folder at each path below `start`, and those of them that had to be made.
 
+    They are made a level at a time, in bulk: one file can name thousands, too many for `save_folder`.
     A new folder at `closed` is restricted from the start: open for a moment, it would disturb its parent's guides.
     """
     tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
@@ -37,12 +38,12 @@ def folders(
             there = list(Folder.objects.filter(parent__any=parents) if parents else Folder.objects.filter(parent=None))
             exact = {(each.parent_id, each.name): each for each in there}
             # "hr" must not become an open twin beside a restricted "HR".
-            twins = {(each.parent_id, _fold(each.name)): each for each in there if each.restricted}
+            twins = {(each.parent_id, plain(each.name)): each for each in there if each.restricted}
             for path, parent in level.items():
                 above, name = parent.pk if parent else None, path[-1]
                 found[path] = (
                     exact.get((above, name))
-                    or twins.get((above, _fold(name)))
+                    or twins.get((above, plain(name)))
                     or Folder(name=name, parent=parent, restricted=path == closed)
                 )
             new = [found[path] for path in level if found[path].pk is None]
@@ -55,10 +56,6 @@ def folders(
 
 def _depth(folder: Folder | None) -> int:
     return 1 + _depth(folder.parent) if folder else 0
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:

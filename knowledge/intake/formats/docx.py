@@ -14,7 +14,8 @@ from knowledge.intake.drafts import Draft
 from knowledge.intake.formats import omissions, tables
 from knowledge.intake.formats.docx_numbering import Numbering, Styles, is_on, setting
 from knowledge.intake.formats.office import open_package
-from knowledge.intake.formats.outline import literal, quote_repeats, without_contents
+from knowledge.intake.formats.outline import quote_repeats, without_contents
+from knowledge.intake.formats.prose import literal
 
 CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 SYMBOLS = {"F0A8": "☐", "F06F": "☐", "F0FE": "☑", "F0FC": "✓", "F0FB": "✗", "F0E0": "→", "F0B4": "×", "F0B7": "•"}

@@ -12,7 +12,7 @@ from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
 from knowledge.intake.formats import omissions, tables
 from knowledge.intake.formats.decoding import decode
-from knowledge.intake.formats.outline import prose
+from knowledge.intake.formats.prose import prose
 
 # e-Gov names its files by law ID, date of enforcement and amending law.
 FILE_NAME = re.compile(r"(\d{3}[0-9A-Z]{12})_(\d{8})_")

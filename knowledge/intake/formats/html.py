@@ -14,7 +14,8 @@ from knowledge.intake.drafts import Draft
 from knowledge.intake.formats import omissions, tables
 from knowledge.intake.formats.decoding import decode
 from knowledge.intake.formats.numerals import numeral
-from knowledge.intake.formats.outline import join_lines, literal, own_title, without_contents
+from knowledge.intake.formats.outline import own_title, without_contents
+from knowledge.intake.formats.prose import join_lines, literal
 
 SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -73,6 +74,8 @@ def _reason_to_omit(element: HtmlElement) -> str:
         return omissions.struck()
     if element.tag == "nav" or element.get("role") == "navigation":
         return _("Navigation menus were left out.")
+    if element.tag == "div" and element.get("title") in ("header", "footer"):  # As LibreOffice saves them.
+        return omissions.margins([element.text_content().strip()])[0]
     if element.tag == "iframe" or (element.tag == "img" and element.get("alt") is None):
         return omissions.pictures()
     return ""
@@ -135,6 +138,8 @@ def _items(listing: HtmlElement) -> Iterator[str]:
             style = LIST_FORMATS.get(listing.get("type", ""), "decimal")
             marker = f"{numeral(number, style)}. " if listing.tag == "ol" else "- "
         if any(lines):
+            if listing.tag == "ol" and item.tag == "li":  # A heading keeps its number.
+                lines[0] = re.sub("^#+ ", rf"\g<0>{marker}", lines[0])
             yield lines[0] if lines[0].startswith(("#", "|")) else marker + lines[0]
             yield from (line if line.startswith(("#", "|")) else " " * len(marker) + line for line in lines[1:])
         yield from filter(None, [(item.tail or "").strip()])

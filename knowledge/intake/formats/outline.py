@@ -8,7 +8,7 @@ from knowledge.intake import headings, numbering
 from knowledge.intake.formats import omissions
 
 PAGE_MARK = re.compile(r"<!-- page \d+ -->")
-DIVISION = re.compile(
+HEADING_NUMBER = re.compile(
     rf"{numbering.ARTICLE}|{numbering.DIVISION}|[附付]\s*則|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
 )
 VARIANT = re.compile(r"[［\[〔【（(]\s*(?:例|案|参考|パターン)[^。]{0,80}")
@@ -28,9 +28,9 @@ def own_title(text: str) -> str:
     if len(lines) > 1 and re.fullmatch("=+", lines[1]):
         lines[0] = "# " + lines[0]
     first = lines[0].removeprefix("# ").strip("#* ")
-    if DIVISION.match(first) or lines[0].startswith(("##", "|", "- ")):
+    if HEADING_NUMBER.match(first) or lines[0].startswith(("##", "|", "- ")):
         return ""
-    rivals = [line for line in lines[1:] if line.startswith("# ") and not DIVISION.match(line[2:].strip())]
+    rivals = [line for line in lines[1:] if line.startswith("# ") and not HEADING_NUMBER.match(line[2:].strip())]
     return first if (lines[0].startswith("# ") and not rivals) or NAME_OF_RULES.fullmatch(first) else ""
 
 
@@ -48,11 +48,11 @@ def without_contents(blocks: list[str]) -> tuple[list[str], list[str]]:
         if LEADER.search(entry[-40:]):
             end = at + 1
         elif first and _entry_key(entry) == first:
-            end = max(end, numbered_end) if end > start + 1 or DIVISION.match(first) else at
+            end = max(end, numbered_end) if end > start + 1 or HEADING_NUMBER.match(first) else at
             break
         elif "。" in entry or entry.endswith(".") or entry.startswith("|") or max(map(len, entry.split("\n"))) > 100:
             break
-        elif DIVISION.match(entry.lstrip("#-*[ 　")):
+        elif HEADING_NUMBER.match(entry.lstrip("#-*[ 　")):
             numbered_end = at + 1
         first = first or _entry_key(entry)
     if end == start + 1:
@@ -96,26 +96,5 @@ def _is_near(number: str, last: str) -> bool:
 
 def _entry_key(entry: str) -> str:
     entry = entry.split("\n")[0].lstrip("#-*[ 　").split("](")[0]
-    division = DIVISION.match(entry)
+    division = HEADING_NUMBER.match(entry)
     return re.sub(r"\s", "", division[0] if division else entry.rstrip("0123456789０１２３４５６７８９.．・…‥ \t"))
-
-
-def literal(text: str) -> str:
-    """Text from another format, kept from being read as a Markdown heading, table, fence or comment."""
-    return re.sub(r"(?m)^( *)(#+ |\||```|~~~)", r"\1\\\2", text).replace("<!--", r"<\!--")
-
-
-def prose(text: str) -> str:
-    """Text that is known to hold no heading. A line that begins like one is set as a quotation."""
-    return "\n".join(f"> {line}" if DIVISION.match(line.strip()) else line for line in literal(text).split("\n"))
-
-
-def join_lines(lines: list[str]) -> str:
-    """Wrapped lines as one. Japanese has no spaces between words, so a line end there stands for nothing."""
-    parts: list[str] = []
-    for line in filter(None, map(str.strip, lines)):
-        seam = parts[-1][-2:] if parts else ""
-        if seam and max(seam[-1], line[0]) < "\u2e80" and not re.fullmatch(r"\w-", seam):
-            parts.append(" ")
-        parts.append(line)
-    return "".join(parts)

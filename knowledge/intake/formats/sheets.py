@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from knowledge.intake.formats import tables
-from knowledge.intake.formats.outline import DIVISION, literal, prose
+from knowledge.intake.formats.outline import HEADING_NUMBER
+from knowledge.intake.formats.prose import literal, prose
 from knowledge.intake.formats.tables import FIGURE, Grid, could_be_header
 
 QUESTION = re.compile(r"q|questions?|faq|(よくある|想定)?ご?(質問|問い?|設問|お?問い?合わ?せ)(内容|文|事項|例)?")
@@ -98,7 +99,7 @@ def _answers(header: Sequence[str], rows: list[Sequence[str]], question: int, an
         text = " ".join(cells.pop(question, "").split())
         if text and text != asked:  # A question merged down several rows has one answer in several parts.
             asked = text
-            yield f"### Q. {text}" if DIVISION.match(text) or text[0].isdigit() else f"### {text}"
+            yield f"### Q. {text}" if HEADING_NUMBER.match(text) or text[0].isdigit() else f"### {text}"
         yield from filter(None, [prose(cells.pop(answer, ""))])
         names = dict(enumerate(header))
         details = [f"- {names[at]}: {cell}" if names.get(at) else f"- {cell}" for at, cell in cells.items() if cell]

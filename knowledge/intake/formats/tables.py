@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from knowledge.intake.formats.limits import check_cells
-from knowledge.intake.formats.outline import literal
+from knowledge.intake.formats.prose import literal
 from knowledge.intake.numbering import ARTICLE
 
 Grid = Sequence[Sequence[str]]

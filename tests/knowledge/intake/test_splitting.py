@@ -286,3 +286,8 @@ def test_list_items_above_tables_are_not_headings(title, indent):
 def test_a_paragraph_keeps_its_wrapped_items_and_their_tables():
     items = "1. Rates:\n   1. Staff, who\n      travel\n\n| a |\n|---|\n\n   2. Heads\n\n| b |\n|---|"
     assert split(items + "\n\n2. Ask.", "Rates")[0].paragraphs == (items, "2. Ask.")
+
+
+def test_headings_that_a_word_processor_indented_are_headings():
+    text = "    1. Scope\n        1.1 It applies to all.\n    2. Sickness\nTelephone by nine.\n        1. Say why"
+    assert [part.label for part in split(text, "Leave")] == ["1. Scope", "2. Sickness"]

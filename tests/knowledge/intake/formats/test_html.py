@@ -50,3 +50,10 @@ def test_text_outside_a_tables_cells_is_kept():
 def test_deep_nesting_is_refused_not_cut(depth):
     with pytest.raises(Refused, match="nested"):
         draft("a.html", "top" + "<div>" * depth + "deep")
+
+
+def test_a_page_saved_from_libreoffice_keeps_its_heading_numbers_and_loses_its_running_head():
+    page = '<div title="header"><p>Internal</p></div><ol start="2"><li><h2>Leave</h2><p>20 days.</p></li></ol>'
+    found = draft("a.html", page)
+    assert [line.strip() for line in found.text.splitlines()] == ["## 2. Leave", "20 days."]
+    assert found.warnings == ("Page headers and footers were left out: Internal.",)

@@ -78,6 +78,39 @@ def test_a_table_continues_over_pages(sides):
     ]
 
 
+def unruled(rows, y=120):
+    return "".join(
+        text_at(80 + 130 * c, y + 16 * r, cell) for r, row in enumerate(rows) for c, cell in enumerate(row) if cell
+    )
+
+
+def test_a_table_without_rules_keeps_empty_and_wrapped_cells_in_their_columns():
+    header = ["区分", "日当", "宿泊料"]
+    first = unruled([header, ["役員", "", "実費とし、上限は社長がその都度"], ["", "", "定める"]], y=680)
+    second = unruled([header, ["一般", "2,000円", ""]]) + lines("（精算）", "第２条 乙。", y=152)
+    found = draft("a.pdf", pdf(lines("第１条 次の表による。", y=660) + first, second))
+    table, following = split(found.text, found.title)
+    assert table.paragraphs == (
+        "次の表による。\n\n| 区分 | 日当 | 宿泊料 |\n| --- | --- | --- |\n"
+        "| 役員 |  | 実費とし、上限は社長がその都度定める |\n| 一般 | 2,000円 |  |",
+    )
+    assert following.label == "第２条 精算"
+    assert found.warnings[0].endswith("these pages: 1.")
+
+
+@pytest.mark.parametrize(
+    "starts", [("第１条", "第２条"), ("1.1", "1.2"), ("(a)", "(b)"), ("２", "３"), ("① 結婚したとき", "② 出産したとき")]
+)
+def test_numbered_lines_that_line_up_are_no_table(starts):
+    rows = [[start, "五日とする。"] for start in starts]
+    assert blocks("a.pdf", pdf(unruled(rows)))[1:] == [" ".join(row) for row in rows]
+
+
+def test_dates_set_to_the_right_stay_apart():
+    dates = ["制定 令和８年４月１日", "改定 令和９年４月１日"]
+    assert blocks("a.pdf", pdf(lines(*dates, x=405) + lines(full("", "。"), y=160)))[1:3] == dates
+
+
 def test_two_columns_are_read_one_after_the_other():
     left = lines(full("第１条 ", width=21), *[full("", width=21)] * 3, x=70)
     right = lines(*["い" * 21] * 3, "終わり。", "第２条 乙。", x=315)

@@ -2,63 +2,22 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from math import dist
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from knowledge.intake.formats import omissions
-from knowledge.intake.formats.outline import join_lines
+from knowledge.intake.formats.pdf.lines import Glyph, Line, lines_of, rows_of
+from knowledge.intake.formats.pdf.ruled import Box, Table, frames, table_in
 
-Box = tuple[float, float, float, float]
 UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08\ufffd\ue000-\uefff]")
 # Fonts map some glyphs to look-alikes that no search would find: radicals, ligatures and vertical punctuation.
 LOOK_ALIKE = re.compile("[\u2f00-\u2fd5\ufb00-\ufb06\ufe10-\ufe19\ufe30-\ufe48]")
 RADICALS = str.maketrans("⺠⻄⻑⻘⻝⻤⻨⻩⻫⻭⻯⻲\uf0b7\uf0a7\uf06c\uf0d8", "民西長青食鬼麦黄斉歯竜亀••••")
-SPREAD = re.compile("(?:[ぁ-鿿] )+[ぁ-鿿]")  # A word stretched to fill its cell: 勤 続 期 間.
-RULE_WIDTH = 3
-
-
-class Glyph(NamedTuple):
-    text: str
-    left: float
-    top: float
-    right: float
-    bottom: float
-    bold: bool
-
-    @property
-    def size(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
-
-
-@dataclass
-class Line:
-    text: str
-    left: float
-    top: float
-    right: float
-    size: float
-    bold: bool
-    gaps: int  # Wide ones, as between the cells of a table without rules.
-    column: int = 0  # 0 across the page, 1 and 2 side by side.
-
-
-@dataclass
-class Table:
-    grid: list[list[str]]
-    left: float
-    top: float
-    edges: list[float]
 
 
 @dataclass
@@ -97,12 +56,9 @@ def read_page(source: Any) -> Page:
     page.is_scan = page.characters < 40 and (pictured > 0.3 or len(source.curves) > 200)
     if pictured > 0.03 and not page.is_scan:
         page.warnings.append(omissions.pictures())
-    # Shading is no rule: it would cut a cell at each of its lines.
-    ruled = source.filter(lambda it: it["object_type"] != "rect" or it["stroke"] or _thickness(it) <= RULE_WIDTH)
     tables = []
-    for found in ruled.find_tables():
-        cells = _with_open_sides(found.cells, found.bbox, ruled.horizontal_edges)
-        table, rest = _table([turn(cell) for cell in cells], glyphs)
+    for cells in frames(source):
+        table, rest = table_in([turn(cell) for cell in cells], glyphs)
         if table:
             tables.append(table)
             glyphs = rest
@@ -112,10 +68,6 @@ def read_page(source: Any) -> Page:
 
 def _box(thing: dict[str, Any]) -> Box:
     return thing["x0"], thing["top"], thing["x1"], thing["bottom"]
-
-
-def _thickness(thing: dict[str, Any]) -> float:
-    return float(min(thing["width"], thing["height"]))
 
 
 def _letter(text: str) -> str:
@@ -170,96 +122,11 @@ def _without_level_margins(chars: list[dict[str, Any]], height: float, warnings:
     return kept
 
 
-def _with_open_sides(cells: list[Box], box: Box, rules: list[dict[str, Any]]) -> list[Box]:
-    """Adds the outer columns of a table whose rules run on past its outermost vertical line."""
-    left, _top, right, _bottom = box
-    levels = sorted({cell[1] for cell in cells} | {cell[3] for cell in cells})
-    added: list[Box] = []
-    for is_left, edge in ((True, left - 2 * RULE_WIDTH), (False, right + 2 * RULE_WIDTH)):
-        crossing = [rule for rule in rules if rule["x0"] < edge < rule["x1"]]
-        reach = {y: rule for y in levels for rule in crossing if abs(rule["top"] - y) <= RULE_WIDTH}
-        if len(reach) > 2:
-            outer = reach[min(reach)]["x0" if is_left else "x1"]
-            added += [(outer, a, left, b) if is_left else (right, a, outer, b) for a, b in pairwise(sorted(reach))]
-    return cells + added
-
-
-def _table(cells: list[Box], glyphs: list[Glyph]) -> tuple[Table | None, list[Glyph]]:
-    """The table that the cells make, if they are more than a frame, and the glyphs outside it."""
-    xs, ys = (sorted({cell[side] for cell in cells} | {cell[side + 2] for cell in cells}) for side in (0, 1))
-    owners = {
-        (row, column): cell
-        for cell in cells
-        for row in range(ys.index(cell[1]), ys.index(cell[3]))
-        for column in range(xs.index(cell[0]), xs.index(cell[2]))
-    }
-    held: dict[Box | None, list[Glyph]] = defaultdict(list)
-    for glyph in glyphs:
-        place = bisect_right(ys, glyph.middle) - 1, bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
-        held[owners.get(place)].append(glyph)
-    texts: dict[Box | None, str] = {cell: _cell_text(held[cell]) for cell in cells}
-    if len({cell[0] for cell in cells if texts[cell]}) < 2:
-        return None, glyphs
-    grid = [[texts.get(owners.get((row, at)), "") for at in range(len(xs) - 1)] for row in range(len(ys) - 1)]
-    return Table(grid, xs[0], ys[0], xs), held[None]
-
-
-def _cell_text(glyphs: list[Glyph]) -> str:
-    text = join_lines([line.text for line in _lines(glyphs)])
-    return text.replace(" ", "") if SPREAD.fullmatch(text) else text
-
-
-def _rows(glyphs: list[Glyph]) -> list[list[Glyph]]:
-    rows: list[list[Glyph]] = []
-    tallest = None
-    for glyph in sorted(glyphs, key=lambda glyph: glyph.middle):
-        if not tallest or glyph.middle - tallest.middle > 0.5 * max(tallest.size, glyph.size):
-            rows.append([])
-            tallest = glyph
-        tallest = max(tallest, glyph, key=lambda glyph: glyph.size)
-        rows[-1].append(glyph)
-    return [sorted(row, key=lambda glyph: glyph.left) for row in rows if any(glyph.text.strip() for glyph in row)]
-
-
-def _lines(glyphs: list[Glyph], column: int = 0) -> list[Line]:
-    lines = [_line(row, column) for row in _rows(glyphs)]
-    ruby = {
-        id(line)
-        for line, below in pairwise(lines)
-        if line.size < 0.65 * below.size and below.top - line.top < below.size and re.fullmatch("[ぁ-ヿ ]+", line.text)
-    }
-    return [line for line in lines if id(line) not in ruby]
-
-
-def _line(row: list[Glyph], column: int) -> Line:
-    inked = [glyph for glyph in row if glyph.text.strip()]
-    size, middle = median(glyph.size for glyph in inked), median(glyph.middle for glyph in inked)
-    text, gaps, spaced, last = "", 0, False, None
-    for glyph in row:
-        if not glyph.text.strip():
-            spaced = True
-            continue
-        if last and glyph.text == last.text and glyph.left - last.left < 0.25 * (last.right - last.left):
-            continue  # Printed twice to look bold.
-        if last:
-            gap = (glyph.left - last.right) / size
-            # Japanese is set with some air around Latin letters and figures, which is no space.
-            is_latin = max(last.text, glyph.text) < "\u2e80"
-            text += " " if spaced or gap > (0.15 if is_latin else 0.45) else ""
-            is_raised = glyph.size < 0.8 * last.size and glyph.middle < middle - 0.1 * size
-            text += "^" if is_raised and glyph.text.isdigit() else ""
-            gaps += gap > 2
-        text += glyph.text
-        spaced, last = False, glyph
-    bold = all(glyph.bold for glyph in inked)
-    return Line(text, inked[0].left, middle - size / 2, inked[-1].right, round(size, 1), bold, gaps, column)
-
-
 def _in_reading_order(glyphs: list[Glyph], tables: list[Table], width: float) -> list[Line | Table]:
-    rows = _rows(glyphs)
+    rows = rows_of(glyphs)
     gutter = _gutter(rows, width)
     if not gutter:
-        return sorted([*_lines(glyphs), *tables], key=lambda item: (round(item.top), item.left))
+        return sorted([*lines_of(glyphs), *tables], key=lambda item: (round(item.top), item.left))
     items: list[Line | Table] = []
     placed: list[tuple[float, bool, list[Glyph] | Table]] = [(row[0].top, _crosses(row, gutter), row) for row in rows]
     placed += [(table.top, table.left < gutter < table.edges[-1], table) for table in tables]
@@ -272,7 +139,7 @@ def _in_reading_order(glyphs: list[Glyph], tables: list[Table], width: float) ->
                 for part in (thing if isinstance(thing, list) else [thing])
                 if crosses or (part.left < gutter) == (column == 1)
             ]
-            lines = _lines([part for part in side if isinstance(part, Glyph)], column)
+            lines = lines_of([part for part in side if isinstance(part, Glyph)], column)
             items += sorted([*lines, *(part for part in side if isinstance(part, Table))], key=lambda item: item.top)
     return items
 

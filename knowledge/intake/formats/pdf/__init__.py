@@ -12,8 +12,10 @@ from knowledge.errors import Refused
 from knowledge.intake.drafts import Draft
 from knowledge.intake.formats import omissions
 from knowledge.intake.formats.limits import MAX_PAGES
-from knowledge.intake.formats.pdf_flow import compose
-from knowledge.intake.formats.pdf_page import Page, read_page
+from knowledge.intake.formats.pdf.flow import compose
+from knowledge.intake.formats.pdf.margins import drop_margins
+from knowledge.intake.formats.pdf.page import Page, read_page
+from knowledge.intake.formats.pdf.unruled import make_tables
 
 logging.getLogger("pdfminer").setLevel(logging.ERROR)  # It remarks on every unusual font and colour.
 
@@ -38,6 +40,10 @@ def read(name: str, data: bytes) -> list[Draft]:
     if scanned := [str(page.number) for page in pages if page.is_scan]:
         message = _("Pages that are only a picture were not read: %s. Run text recognition (OCR) on them.")
         warnings.append(message % omissions.examples(scanned))
+    warnings += omissions.margins(drop_margins(pages))
+    if unruled := [str(number) for number in make_tables(pages)]:
+        message = _("Tables without rules were read by the position of their text. Check them on these pages: %s.")
+        warnings.append(message % omissions.examples(unruled))
     title, text, dropped = compose(pages)
     return [Draft(title, text, warnings=(*warnings, *dropped))]
 

@@ -1,33 +1,29 @@
-"""The lines of a PDF's pages as running text: margins dropped, paragraphs rejoined, tables continued."""
+"""The lines of a PDF's pages as running text: paragraphs rejoined, tables continued."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from knowledge.intake import headings
 from knowledge.intake.blocks import ends_sentence, marker
-from knowledge.intake.formats import omissions, tables
+from knowledge.intake.formats import tables
 from knowledge.intake.formats.outline import (
     CONTENTS_TITLE,
-    DIVISION,
+    HEADING_NUMBER,
     LEADER,
     NAME_OF_RULES,
-    join_lines,
-    literal,
     quote_repeats,
     without_contents,
 )
-from knowledge.intake.formats.pdf_page import Line, Page, Table
+from knowledge.intake.formats.pdf.lines import Line
+from knowledge.intake.formats.pdf.page import Page
+from knowledge.intake.formats.pdf.ruled import Table
+from knowledge.intake.formats.prose import join_lines, literal
 
-PAGE_NUMBER = re.compile(
-    r"(?i)[-‐–—―−－(（\s]*(?:page|p\.)?\s*(?:\d{1,4}|[ivx]{1,5})\s*(?:(?:/|／|of)\s*\d+)?\s*(?:頁|ページ)?[-‐–—―−－)）\s]*"
-)
 CAPTION = re.compile(r"[（(【][^。]*[)）】]")
 # A line's first word. Japanese breaks anywhere but inside a number, after an opening bracket or before a closing mark.
 UNBREAKABLE = re.compile(r"^[（「『【]*(?:[!-~’“”０-９]+|.)[、。，．）」』】・ーっゃゅょッャュョァィゥェォ々]*")
-MARGIN = 0.12  # Of the page's height.
 
 
 @dataclass
@@ -51,7 +47,6 @@ class _Setting:
 
 def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
     """The title, the text and the warnings."""
-    warnings = omissions.margins(_drop_margins(pages))
     setting = _setting(pages)
     parts = _gather(pages, setting)
     paragraphs = [part for _page, part in parts if isinstance(part, _Paragraph)]
@@ -73,7 +68,7 @@ def compose(pages: list[Page]) -> tuple[str, str, list[str]]:
             blocks.append(re.sub(r"^[•●▪◦]\s*", "- ", literal(part.text)))
     blocks, dropped = without_contents(blocks)
     blocks, quoted = quote_repeats(blocks)
-    return title.text if title else "", "\n\n".join(blocks), warnings + dropped + quoted
+    return title.text if title else "", "\n\n".join(blocks), dropped + quoted
 
 
 def _title(opening: list[_Paragraph], paragraphs: list[_Paragraph], setting: _Setting) -> _Paragraph | None:
@@ -84,44 +79,6 @@ def _title(opening: list[_Paragraph], paragraphs: list[_Paragraph], setting: _Se
     size = title.lines[0].size
     is_unrivalled = sum(paragraph.lines[0].size >= size for paragraph in paragraphs) == 1
     return title if size > 1.1 * setting.size and (is_unrivalled or NAME_OF_RULES.fullmatch(title.text)) else None
-
-
-def _drop_margins(pages: list[Page]) -> list[str]:
-    """Removes page numbers, and lines that recur in the same place apart from the body. Returns the latter."""
-    outer = [(page, line) for page in pages for line in _outer_lines(page)]
-    seen = Counter(key for page, line in outer for key in _recurrence_keys(line, page.number))
-    heads = []
-    for page, line in outer:
-        recurs = max(seen[key] for key in _recurrence_keys(line, page.number)) >= (2 if len(pages) < 6 else 3)
-        if recurs or PAGE_NUMBER.fullmatch(line.text):
-            page.items = [item for item in page.items if item is not line]
-            heads += [] if PAGE_NUMBER.fullmatch(line.text) else [line.text]
-    return heads
-
-
-def _outer_lines(page: Page) -> Iterator[Line]:
-    """Up to three lines at the top and at the bottom that a gap parts from the rest."""
-    items = sorted(page.items, key=lambda item: item.top)
-    for edge, ordered in ((0.0, items), (page.height, items[::-1])):
-        waiting = []
-        for line, inner in zip(ordered[:3], [*ordered[1:4], None], strict=False):
-            if not isinstance(line, Line) or abs(line.top - edge) > MARGIN * page.height:
-                break
-            waiting.append(line)
-            gap = abs(inner.top - line.top) if inner else page.height
-            is_far_out = abs(line.top - edge) < MARGIN / 2 * page.height
-            if gap > 2.2 * line.size or is_far_out or PAGE_NUMBER.fullmatch(line.text):
-                yield from waiting
-                waiting = []
-
-
-def _recurrence_keys(line: Line, page: int) -> set[tuple[int, str]]:
-    """The line as it stands, and with each of its numbers taken as one that rises with the page."""
-    texts = {line.text}
-    if not DIVISION.match(line.text) and not ends_sentence(line.text):
-        for number in re.finditer(r"\d{1,4}", line.text):
-            texts.add(f"{line.text[: number.start()]}<{int(number[0]) - page}>{line.text[number.end() :]}")
-    return {(round(line.top / 4), text) for text in texts}
 
 
 def _setting(pages: list[Page]) -> _Setting:
@@ -164,7 +121,7 @@ def _gather(pages: list[Page], setting: _Setting) -> list[tuple[int, _Paragraph 
             ):
                 last.lines.append(item)
             else:
-                if isinstance(last, _Paragraph) and _ends_in_caption(last.lines) and DIVISION.match(item.text):
+                if isinstance(last, _Paragraph) and _ends_in_caption(last.lines) and HEADING_NUMBER.match(item.text):
                     parts.append((page.number, _Paragraph(page.number, [last.lines.pop()])))
                 parts.append((page.number, _Paragraph(page.number, [item])))
             margin = setting.right[round(page.width), item.column]
@@ -187,7 +144,8 @@ def _wraps(last: Line, line: Line, margin: float, setting: _Setting, *, turns_pa
     is_full = last.right >= margin - last.size * (0.8 + sum(0.6 if char.isascii() else 1 for char in word))
     is_near = turns_page or line.top - last.top <= 1.3 * setting.pitch * max(last.size / setting.size, 1)
     is_row = (last.gaps and line.gaps == last.gaps) or LEADER.search(last.text[-40:])
-    return is_full and is_near and abs(line.size - last.size) <= 0.6 and not is_row
+    is_set_right = last.right - last.left < 0.3 * margin  # A date or a name, which also ends at the margin.
+    return is_full and is_near and not is_set_right and abs(line.size - last.size) <= 0.6 and not is_row
 
 
 def _starts_paragraph(lines: list[Line], line: Line) -> bool:
@@ -198,7 +156,7 @@ def _starts_paragraph(lines: list[Line], line: Line) -> bool:
     if len(lines) == 1 and last.bold != line.bold and not line.text.islower():
         return True
     if ends_sentence(last.text):
-        hangs = len(lines) == 1 and (marker(first.text)[0] or DIVISION.match(first.text))
+        hangs = len(lines) == 1 and (marker(first.text)[0] or HEADING_NUMBER.match(first.text))
         shifts = indent < -0.5 - (len(lines) == 1) or (indent > 0.5 and not hangs)
         return bool(style or heading or CAPTION.fullmatch(line.text) or shifts)
     # In an open sentence, a number may be a mere mention: it needs the layout on its side.
