@@ -1,20 +1,21 @@
 """The steps of a stored walk, as one viewer may see them."""
 
+import json
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import JSONField
-from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
 from agent.excerpts import Line
-from agent.models import Record, Walk
+from agent.models import Walk
 from agent.viewing import Sight
+from knowledge.sql import fetch
 
 # Any other field of a step may derive from content.
 _HARMLESS = {
@@ -24,6 +25,16 @@ _HARMLESS = {
 }
 _CONTENT = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}
+# One query, so that a running walk's row knows of all that its steps hold.
+_STEPS = """
+SELECT number, at, kind, data, folders, documents, documents_read
+FROM agent_record JOIN agent_walk ON agent_walk.id = walk_id
+WHERE walk_id = %(walk)s AND number > %(after)s ORDER BY number
+"""
+_ROUTES = """
+SELECT walk_id, number, at, kind, data - 'lines' - 'summary' FROM agent_record
+WHERE walk_id = ANY(%(walks)s) AND kind IN ('opening', 'call', 'tool') ORDER BY number
+"""
 
 
 @dataclass(frozen=True)
@@ -44,21 +55,19 @@ class StepView:
 
 
 def steps(viewer: User, walk: Walk, after: int = 0) -> list[StepView]:
-    # One query, so that a running walk's row knows of all that its steps hold.
-    records = list(Record.objects.filter(walk=walk, number__gt=after).select_related("walk"))
-    walk = (records and records[0].walk) or walk
+    rows, walk = fetch(_STEPS, walk=walk.pk, after=after), copy(walk)
+    if rows:
+        walk.folders, walk.documents, walk.documents_read = rows[0][4:]
     sight = Sight.of(viewer, [walk])
-    return [_step(sight, walk, record) for record in records]
+    return [_step(sight, walk, number, at, kind, json.loads(data)) for number, at, kind, data, *_walk in rows]
 
 
 def routes(sight: Sight, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
     """For each walk, its opening, model calls and tool calls, without their text."""
     by_key = {walk.pk: walk for walk in walks}
-    records = Record.objects.filter(walk__in=by_key, kind__in=("opening", "call", "tool")).defer("data")
     found: dict[UUID, list[StepView]] = {key: [] for key in by_key}
-    for record in records.annotate(brief=RawSQL("data - 'lines' - 'summary'", [], JSONField())):
-        record.data, walk = record.brief, by_key[cast(UUID, record.walk_id)]
-        found[walk.pk].append(_step(sight, walk, record))
+    for key, number, at, kind, data in fetch(_ROUTES, walks=list(by_key)):
+        found[key].append(_step(sight, by_key[key], number, at, kind, json.loads(data)))
     return found
 
 
@@ -88,18 +97,18 @@ def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
                 "input": step.data.get("input"),
                 "read": [place.section for place in step.places if place.section],
             }
-            for step in (_step(sight, walk, record) for record in records)
+            for step in (_step(sight, walk, r.number, r.at, r.kind, r.data) for r in records)
         ],
     }
 
 
-def _step(sight: Sight, walk: Walk, record: Record) -> StepView:
-    stored, covered = record.data, sight.covers(walk)
+def _step(sight: Sight, walk: Walk, number: int, at: datetime, kind: str, stored: dict[str, Any]) -> StepView:
+    covered = sight.covers(walk)
     allowed = _HARMLESS | (_CONTENT if covered else set()) | (_FOR_REVIEWERS if covered and sight.reviewer else set())
     data = {key: value for key, value in stored.items() if key in allowed}
-    if record.kind == "asked" and sight.reviewer:
+    if kind == "asked" and sight.reviewer:
         data["groups"] = stored["access"]["groups"]
-    if record.kind == "text":
+    if kind == "text":
         text = stored["text"] if covered else ""
     elif not sight.reviewer:  # Nobody else is shown unchecked words of the model's, or guides that are now withheld.
         text = ""
@@ -107,7 +116,7 @@ def _step(sight: Sight, walk: Walk, record: Record) -> StepView:
         text = _masked_lines(sight, walk, stored["lines"])
     else:
         text = stored.get("text", "") if covered or not stored.get("text") else _("[masked]")
-    return StepView(record.number, record.at, record.kind, data, text, _places(sight, walk, stored.get("places", [])))
+    return StepView(number, at, kind, data, text, _places(sight, walk, stored.get("places", [])))
 
 
 def _masked_lines(sight: Sight, walk: Walk, lines: list[list[Any]]) -> str:

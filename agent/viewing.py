@@ -8,7 +8,9 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from agent.endings import Ending
@@ -17,13 +19,24 @@ from knowledge.access import folder_ids
 from knowledge.errors import NotFound
 from knowledge.models import Document, Folder
 from knowledge.models.folders import Departure
-from knowledge.sql import fetch
+from knowledge.sql import array, fetch
 
-REVIEW = "agent.review_walks"
+# Every page and every streamed step asks this, and Django's `has_perm` would build two slow queries for it.
+_REVIEWER = """
+SELECT 1 FROM auth_user, auth_permission permission
+WHERE auth_user.id = %(user)s AND is_active AND codename = 'review_walks' AND (is_superuser OR permission.id IN (
+    SELECT permission_id FROM auth_user_user_permissions WHERE user_id = %(user)s UNION ALL
+    SELECT permission_id FROM auth_group_permissions JOIN auth_user_groups USING (group_id) WHERE user_id = %(user)s
+))
+"""
 _GONE = """
 SELECT id, folder_id FROM knowledge_document
 WHERE id = ANY(%(documents)s) AND (withdrawn OR folder_id != ALL(%(folders)s))
 """
+
+
+def is_reviewer(user: User) -> bool:
+    return bool(fetch(_REVIEWER, user=user.pk))
 
 
 def own_walks(user: User) -> QuerySet[Walk]:
@@ -31,7 +44,7 @@ def own_walks(user: User) -> QuerySet[Walk]:
 
 
 def reviewable_walks(user: User) -> QuerySet[Walk]:
-    if not user.has_perm(REVIEW):
+    if not is_reviewer(user):
         raise NotFound
     return Walk.objects.all()
 
@@ -46,7 +59,8 @@ def readable_by(user: User) -> Q:
 def _within(folders: frozenset[int]) -> Q:
     """For a walk or a departure: all that it holds is in these folders now, wherever it was then."""
     elsewhere = Document.objects.filter(moved=True).exclude(folder__any=folders).values("pk")
-    return Q(folders__contained_by=list(folders)) & ~Q(documents__overlap=ArraySubquery(elsewhere))
+    keys = Cast(Value(array(folders)), ArrayField(BigIntegerField()))  # A list would be compiled item by item.
+    return Q(folders__contained_by=keys) & ~Q(documents__overlap=ArraySubquery(elsewhere))
 
 
 def _clouded(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, set[int]]:
@@ -69,7 +83,7 @@ class Sight:
     @classmethod
     def of(cls, viewer: User, walks: list[Walk], *, strict: bool = False) -> Self:
         """`strict` is for what goes to a model: only what the viewer could read afresh."""
-        reviewer = not strict and viewer.has_perm(REVIEW)
+        reviewer = not strict and is_reviewer(viewer)
         if not reviewer and any(walk.user_id != viewer.pk for walk in walks):
             raise NotFound
         folders = folder_ids(viewer)

@@ -9,7 +9,9 @@ import json
 import re
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
@@ -17,8 +19,10 @@ from threading import Event
 from typing import Any
 from urllib.parse import urlencode
 
+import psutil
+
 from tests.messages_api import MessagesAPI, tool_use
-from tests.processes import SECRETS, Tadoru, free_port, own_servers
+from tests.processes import SECRETS, Tadoru, free_port, own_servers, processes_in
 
 CSRF = "x" * 32
 SIGN_IN = """
@@ -81,6 +85,16 @@ def keep_importing(tadoru: Tadoru, corpus: Path, finished: Event) -> int:
     return count * len(rows)
 
 
+def processor_seconds(directory: Path) -> Counter[str]:
+    """What the web processes and Postgres have used so far."""
+    used: Counter[str] = Counter()
+    for process in processes_in(directory):
+        with suppress(psutil.NoSuchProcess):
+            if name := "Postgres" if process.name() == "postgres" else "web" if "serve" in process.cmdline() else "":
+                used[name] += sum(process.cpu_times()[:4])
+    return used
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path, help="a folder with corpus.jsonl and questions.jsonl")
@@ -117,7 +131,7 @@ def main() -> None:
 
         model.delay = 3
         lone = median(browsers[0].walk(next(questions)) for _ in range(3))
-        finished = Event()
+        finished, before = Event(), processor_seconds(Path(directory))
 
         def keep_asking(number: int) -> list[float]:
             time.sleep(lone * number / len(browsers))
@@ -136,6 +150,8 @@ def main() -> None:
         p95 = quantiles(times, n=20)[-1]
         print(f"Three seconds a call: lone {lone:.2f} s, median {median(times):.2f} s, p95 {p95:.2f} s")
         print(f"p95 is {p95 / lone:.2f} times a lone walk, over {len(times)} walks; {importing.result()} rows imported")
+        for name, seconds in (processor_seconds(Path(directory)) - before).items():
+            print(f"{name}: {seconds / len(times) * 1000:.0f} ms of processor time a walk")
         print("Logged, with the 12 lone walks:", tadoru.sql("SELECT ending, count(*) FROM agent_walk GROUP BY 1"))
         print(tadoru.run("verify_audit"), end="")
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import UTC
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from django.utils.translation import gettext as _
 from agent.audit import checkpoint
 from agent.models import Record, Walk
 from knowledge.errors import Refused
+from knowledge.sql import fetch
 
 CHANNEL = "tadoru_steps"  # Notified with a walk's ID when it has new records.
 _LOCK = 0x7AD0_0001
@@ -24,8 +26,7 @@ _TAKE_HEAD = """
 SELECT pg_advisory_xact_lock(%s), ARRAY(SELECT pg_notify(%s, walk)::text FROM unnest(%s::text[]) walk);
 SELECT number, seal FROM agent_record ORDER BY number DESC LIMIT 1
 """
-_INSERT = "INSERT INTO agent_record (number, at, kind, actor, walk_id, data, seal) VALUES "
-_ROW = "(%s, %s, %s, %s, %s, %s, %s)"
+_INSERT = "INSERT INTO agent_record SELECT * FROM jsonb_populate_recordset(NULL::agent_record, %(rows)s)"
 
 
 def append(kind: str, actor: str, data: dict[str, Any], walk: Walk | None = None) -> Record:
@@ -50,8 +51,7 @@ def extend(records: Sequence[Record]) -> None:
             record.number = number = number + 1
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
-        rows = [(r.number, r.at, r.kind, r.actor, r.walk_id, _json(r.data), r.seal) for r in records]
-        cursor.execute(_INSERT + ", ".join([_ROW] * len(rows)), [value for row in rows for value in row])
+        fetch(_INSERT, rows=_json([_row(record) for record in records]))
         if not walks or records[-1].kind == "ended":
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 
@@ -59,7 +59,7 @@ def extend(records: Sequence[Record]) -> None:
 def seal(record: Record, previous: str) -> str:
     fields = [previous, record.number, record.at.astimezone(UTC).isoformat(), record.kind, record.actor]
     content = json.dumps([*fields, str(record.walk_id), record.data], sort_keys=True, ensure_ascii=False)
-    return _key_id() + _mac(content)[:56]
+    return _key_id(settings.AUDIT_KEY) + _mac(settings.AUDIT_KEY, content)[:56]
 
 
 def storable(data: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +71,12 @@ def storable(data: dict[str, Any]) -> dict[str, Any]:
     return stored
 
 
-def _json(data: dict[str, Any]) -> str:
+def _row(record: Record) -> dict[str, Any]:
+    columns = {name: getattr(record, name) for name in ("number", "kind", "actor", "walk_id", "data", "seal")}
+    return columns | {"at": record.at.isoformat()}  # The encoder would cut it to milliseconds.
+
+
+def _json(data: object) -> str:
     return json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False)
 
 
@@ -80,16 +85,17 @@ def _number(text: str) -> float:
     return int(value) if value.is_integer() else value
 
 
-def _mac(content: str) -> str:
-    return hmac.digest(settings.AUDIT_KEY.encode(), content.encode(), "sha256").hex()
+def _mac(key: str, content: str) -> str:
+    return hmac.digest(key.encode(), content.encode(), "sha256").hex()
 
 
-def _key_id() -> str:
-    return _mac("key id")[:8]
+@cache
+def _key_id(key: str) -> str:
+    return _mac(key, "key id")[:8]
 
 
 def _check_key(last_seal: str) -> None:
     """A process with the wrong key would break the chain for good."""
-    ours = _key_id()
+    ours = _key_id(settings.AUDIT_KEY)
     if last_seal and not last_seal.startswith(ours) and not Record.objects.filter(seal__startswith=ours).exists():
         raise Refused(_("The audit log was written under another key: set TADORU_AUDIT_KEY to that one."))

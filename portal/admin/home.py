@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.models import Review, Status, Walk
-from agent.viewing import REVIEW, last_model_fault
+from agent.viewing import is_reviewer, last_model_fault
 from knowledge import claude
 from knowledge.access import editable_documents, folder_ids
 from knowledge.models import Document, Folder, Grant, Level
@@ -76,7 +76,7 @@ def _concerns(user: User) -> Iterator[Concern]:
     if user.is_superuser:
         to_worse = reverse("admin:agent_savedquestion_changelist", query={"result": "worse"})
         yield Concern([*results().values()].count("worse"), _("Test questions that got worse"), "error", to_worse)
-    if user.has_perm(REVIEW):
+    if is_reviewer(user):
         wrong = Review.objects.filter(helpful=False, walk__started__gt=timezone.now() - MONTH).count()
         to_wrong = reverse("review:walks", query={"feedback": "wrong"})
         yield Concern(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)

@@ -17,7 +17,7 @@ from agent.audit import chain
 from agent.models import Origin, Status, Walk
 from agent.steps import walk_record
 from agent.trail import release_connection
-from agent.viewing import REVIEW, WalkView, own_walks, reviewable_walks, views
+from agent.viewing import WalkView, is_reviewer, own_walks, reviewable_walks, views
 from portal.api.schemas import Body, Day, found, gives
 from portal.pages.guard import SignedIn
 from portal.pages.paging import page_of
@@ -142,7 +142,7 @@ def list_walks(
 def read_walk(request: SignedIn, id: UUID) -> dict[str, Any]:
     """One of your walks. A reviewer can read anyone's, and that is logged."""
     user = request.user
-    walk = found((reviewable_walks(user) if user.has_perm(REVIEW) else own_walks(user)).filter(pk=id))
+    walk = found((reviewable_walks(user) if is_reviewer(user) else own_walks(user)).filter(pk=id))
     if walk.user_id != user.pk:
         chain.append("walk.viewed", user.username, {"walk": walk.pk})
     return walk_record(user, walk)
