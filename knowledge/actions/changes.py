@@ -21,6 +21,7 @@ class Change:
     stamp: int
     entries: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     departures: list[Departure] = field(default_factory=list)
+    derived: bool = False
 
     def log(self, action: str, **details: Any) -> None:
         self.entries.append((action, details))
@@ -38,7 +39,10 @@ _enclosing: ContextVar[Change | None] = ContextVar("enclosing", default=None)
 
 @contextmanager
 def changing(user: User | None) -> Iterator[Change]:
-    """Run a write, alone and all or nothing. Check rights inside it, where nobody can be changing them."""
+    """Run a write, alone and all or nothing. Check rights inside it, where nobody can be changing them.
+
+    One that logs nothing is taken to have changed nothing that readers see, so their caches stay.
+    """
     enclosing = _enclosing.get()
     with transaction.atomic():
         change = Change(enclosing.stamp if enclosing else _tick())
@@ -50,11 +54,22 @@ def changing(user: User | None) -> Iterator[Change]:
         if enclosing:
             enclosing.entries += change.entries
             enclosing.departures += change.departures
+            enclosing.derived |= change.derived
         elif change.entries:
             # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
             connection.check_constraints()
             changed.send(Change, user=user, entries=change.entries)
             Departure.objects.bulk_create(change.departures)  # Timed now, when no walk can begin until commit.
+        elif not change.derived:
+            Clock.objects.update(stamp=change.stamp - 1)
+
+
+@contextmanager
+def deriving() -> Iterator[Change]:
+    """Run a write that readers see but that is nobody's act, and so is not logged: the compiler's or the calendar's."""
+    with changing(None) as change:
+        change.derived = True
+        yield change
 
 
 def _tick() -> int:

@@ -13,9 +13,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from knowledge import links
+from knowledge import references
 from knowledge.access import require
-from knowledge.actions.changes import Change, changing
+from knowledge.actions.changes import Change, changing, deriving
 from knowledge.errors import Refused
 from knowledge.intake.lineage import section_keys
 from knowledge.intake.splitting import split
@@ -87,7 +87,7 @@ def take_effect() -> None:
     """Let the revisions whose day has come into the tree. Reading and searching go by date, and need no help."""
     due = Document.objects.filter(due__lte=timezone.localdate())
     if due.exists():
-        with changing(None) as change:
+        with deriving() as change:
             settle(change, list(due))
 
 
@@ -157,7 +157,7 @@ def _store(change: Change, revisions: list[Revision], histories: dict[int, list[
     Document.objects.bulk_create(document for document in documents if document.pk is None)
     Revision.objects.bulk_create(revisions)
     sections = [s for revision, past in zip(revisions, pasts, strict=True) for s in _sections(revision, past)]
-    links.record(Section.objects.bulk_create(sections, BATCH))
+    references.record(Section.objects.bulk_create(sections, BATCH))
     settle(change, documents)
 
 

@@ -1,4 +1,5 @@
 from datetime import date
+from typing import Self
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -40,6 +41,12 @@ class Source(models.Model):
         return self.name
 
 
+class Revisions(models.QuerySet["Revision"]):
+    def in_force(self, day: date) -> Self:
+        """One wording of each document that is not withdrawn, in any folder. People's queries start from a Reader."""
+        return self.filter(effective__lte=day, until__gt=day, cancelled=False, document__withdrawn=False)
+
+
 class Revision(models.Model):
     """One wording, in force from `effective` up to but not including `until`. Only `until` and `cancelled` change."""
 
@@ -54,6 +61,8 @@ class Revision(models.Model):
     effective = models.DateField(_("effective date"))
     until = models.DateField(default=date.max)
     cancelled = models.BooleanField(_("cancelled"), default=False)
+
+    objects = Revisions.as_manager()
 
     class Meta:
         verbose_name = _("revision")

@@ -7,7 +7,7 @@ from functools import cache
 from django.db.models import Count, F, Q
 from django.db.models.functions import Left
 
-from knowledge.actions.changes import changing
+from knowledge.actions.changes import changing, deriving
 from knowledge.models import Revision
 from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape, update_all
 from knowledge.tree.extracts import describe, numbered
@@ -33,7 +33,7 @@ def arrange_folders(folders: Collection[int]) -> None:
         waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
     for node in long:
         arrangement = Arrangement(node, shape.of(node.folder))
-        with changing(None):
+        with deriving():
             if Node.objects.filter(pk=node.pk, version=node.version).exists():
                 arrangement.store()
                 waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)

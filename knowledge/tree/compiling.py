@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from knowledge import claude
-from knowledge.actions.changes import changing
+from knowledge.actions.changes import changing, deriving
 from knowledge.actions.publishing import take_effect
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.tree.arranging import arrange_folders
@@ -49,7 +49,7 @@ def revive(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
     owing = compiles.filter(retry__isnull=False)
     if claude.configured() and owing.exists():
-        with changing(None):
+        with deriving():
             folders = set(owing.values_list("pk", flat=True))
             owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
             touch(list(owed.values_list("pk", flat=True)), text_changed=False)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import F
 
 from knowledge import claude, pricing
-from knowledge.actions.changes import changing
+from knowledge.actions.changes import deriving
 from knowledge.models import Section
 from knowledge.models.tree import GROUPS, Compile, Kind, Node, update_all
 from knowledge.tree.extracts import describe
@@ -37,7 +37,7 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
     asking = {job.node.pk: job.brief for job in jobs if job.brief}
     with ThreadPoolExecutor(max(settings.COMPILE_CONCURRENCY, 1)) as threads:
         replies = dict(zip(asking, threads.map(writer.write, asking.values()), strict=True))
-    with changing(None):
+    with deriving():
         current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
         for job in jobs:
             job.written = replies.get(job.node.pk)

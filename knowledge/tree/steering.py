@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from knowledge.access import folder_ids, require
-from knowledge.actions.changes import changing
+from knowledge.actions.changes import changing, deriving
 from knowledge.models import Folder, Level
 from knowledge.models.tree import GROUPS, Compile, Node, Shape
 from knowledge.tree import planting
@@ -44,7 +44,7 @@ def retry(user: User | None, folder: Folder) -> None:
 
 def set_standard_shape(**settings: int | bool) -> None:
     """Change the settings of every folder that has none of its own."""
-    with changing(None):
+    with deriving():
         before, shape = Shape.standard(), Shape.standard()
         vars(shape).update(settings)
         shape.save()

@@ -94,9 +94,9 @@ GUARDS = {
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (
-        "knowledge.links:around", "found = _mentions_around(reader,",
-        "found = _mentions_around(reader := replace(reader, folder_ids=frozenset(Folder.objects.in_bulk())),", [],
-        "employee library"),
+        "knowledge.links:around", "= _mentions_around(reader,",
+        "= _mentions_around(reader := replace(reader, folder_ids=frozenset(reader.folders().model.objects.in_bulk())),",
+        [], "employee library"),
     "ranking": (
         "knowledge.search.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
         "employee library twin"),

@@ -9,7 +9,10 @@ from knowledge.actions import documents
 from knowledge.actions.folders import delete_folder, save_folder, set_grant
 from knowledge.actions.publishing import Wording, publish, take_effect
 from knowledge.errors import NotFound, Refused
+from knowledge.intake.archives import File
+from knowledge.intake.importing import Import
 from knowledge.models import Document, Folder, Level, Revision
+from knowledge.tree.compiling import compile_now
 from tests.company import LEAVE, folder, group, person, write
 
 
@@ -95,3 +98,16 @@ def test_an_article_of_the_supplement_does_not_pass_for_a_main_one(company):
         "規則 附則 第1条",
         "規則 附則 第2条",
     ]
+
+
+def test_only_a_change_that_readers_can_see_makes_their_caches_old(company):
+    def stamp_after(text):
+        [report] = Import(None, ("Notes",), readers="Staff").run([File("note.md", data=text)])
+        assert not report["error"]
+        return Reader.of(company.employee).stamp
+
+    first = stamp_after(b"# Note\nOne.")
+    assert stamp_after(b"# Note\nOne.") == first
+    second = stamp_after(b"# Note\nTwo.")
+    compile_now()
+    assert first < second < Reader.of(company.employee).stamp

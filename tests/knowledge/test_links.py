@@ -110,9 +110,18 @@ def test_the_nearest_of_two_regulations_with_one_name_is_meant(company):
     assert linked(company.employee, "east-work#2") == ["<east-memo#top"]
 
 
-def test_any_number_of_sections_takes_three_queries(company, django_assert_num_queries):
+def test_any_number_of_sections_takes_three_queries_and_then_one(company, django_assert_num_queries):
     write(company.rules, "pay", PAY)
     reader = Reader.of(company.employee)
     sections = list(reader.sections())
-    with django_assert_num_queries(3):
-        assert [link.section.heading for each in links.around(reader, sections).values() for link in each]
+    for queries in (3, 1):
+        with django_assert_num_queries(queries):
+            assert [link.section.heading for each in links.around(reader, sections).values() for link in each]
+
+
+def test_a_name_that_many_documents_share_does_not_link_them_all(company):
+    for n in range(links.LIMIT + 1):
+        write(company.rules, f"piece{n}", "Keep capital.", title=f"Capital Rules (CAP) Note {chr(97 + n)}")
+    write(company.rules, "memo", "# Memo\nSee the Capital Rules (CAP) and the CAP Rulebook.")
+    assert linked(company.employee, "memo#top") == [">piece0#top"]
+    assert linked(company.employee, "piece5#top") == []
