@@ -51,6 +51,10 @@ def test_from_signing_in_to_a_checked_answer(visit, accessible, company, model):
     expect(page.locator("#original #cited")).to_contain_text("Employees receive 20 days")
     expect(page.locator("#cited")).to_be_focused()
     accessible(page)
+    for width, over_the_answer in ((700, 1), (1280, 0)):
+        page.set_viewport_size({"width": width, "height": 720})
+        expect(page.locator("#original:modal")).to_have_count(over_the_answer)
+        expect(page.locator("#cited")).to_be_in_viewport()
     page.keyboard.press("Escape")
     expect(page.get_by_role("link", name="Source 1")).to_be_focused()
 

@@ -1,6 +1,7 @@
 // Streams an answer in, and opens its sources beside it. The server renders and sanitises all the HTML.
 
 const original = document.querySelector("#original");
+const wide = matchMedia("(min-width: 64rem)");
 const announce = (text) => (document.querySelector("#announcer").textContent = text);
 
 const parsed = (html) => document.createRange().createContextualFragment(html);
@@ -62,7 +63,13 @@ async function showOriginal(link) {
   original.close();
   original.replaceChildren(excerpt);
   link.focus({ preventScroll: true }); // Closing the dialog returns here.
-  if (matchMedia("(min-width: 64rem)").matches) original.show();
+  openOriginal();
+}
+
+// Beside the answer if there is room, and otherwise over it.
+function openOriginal() {
+  original.close();
+  if (wide.matches) original.show();
   else original.showModal();
   const cited = original.querySelector("#cited");
   if (!cited) return;
@@ -94,6 +101,8 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   showOriginal(target).catch(() => location.assign(target.href));
 });
+
+wide.addEventListener("change", () => original.open && openOriginal());
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) original.close();
