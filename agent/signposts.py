@@ -1,4 +1,4 @@
-"""Signposts: the best keyword matches in full, what they refer to, and a row for each of the runners-up."""
+"""Signposts: the text of the best keyword matches, what they refer to, and a row for each of the runners-up."""
 
 import re
 from collections import defaultdict
@@ -17,10 +17,10 @@ from knowledge.tree import browsing
 from knowledge.tree.browsing import Entry
 
 HITS = 70
-IN_FULL = 14
-SECTION_SHARE = 0.17  # Of the budget. The best match may take half as much again.
-OVERRUN = 1.4  # A section that nearly fits is finished, since reading the rest would cost a turn.
-ROW_SHARE = 0.5
+QUOTED = 14  # The best so many have their text shown, as far as there is room.
+SECTION_SHARE, GLIMPSE = 0.25, 110  # A section may take this share of the tokens that are left, or else so many.
+OVERRUN = 1.7  # A section that nearly fits is finished, since reading the rest would cost a turn.
+ROW_SHARE = 0.36
 FULLER_ROWS = 15  # The first rows say more, and name their node.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
@@ -38,10 +38,10 @@ class Row(NamedTuple):
     text: str
 
 
-def find(reader: Reader, queries: Sequence[str]) -> list[Hit]:
+def find(reader: Reader, queries: Sequence[str], most: int = HITS) -> list[Hit]:
     """The hits of several queries, taking from each in turn."""
     merged: dict[int, Hit] = {}
-    for hits in zip_longest(*(search(reader, query, HITS // len(queries)) for query in queries)):
+    for hits in zip_longest(*(search(reader, query, most // len(queries)) for query in queries)):
         for hit in filter(None, hits):
             merged.setdefault(hit.section.pk, hit)
     return list(merged.values())
@@ -49,7 +49,7 @@ def find(reader: Reader, queries: Sequence[str]) -> list[Hit]:
 
 def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collection[str] = ()) -> Excerpt:
     """At most `budget` tokens. `mapped` has the handles that the map already lists."""
-    best = [*hits[:1], *(hit for hit in hits[1:IN_FULL] if not _formal(hit.section))]
+    best = [*hits[:1], *(hit for hit in hits[1:QUOTED] if not _formal(hit.section))]
     around = links.around(reader, [hit.section for hit in best[:3]])
     # What the first two depend on comes before the fourth. A mere mention of them elsewhere gets only a row.
     linked = [
@@ -66,15 +66,13 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
     ]
     for_text = budget - min(sum(tokens(row.text) + 1 for row in rows[3:]), int(budget * ROW_SHARE))
     excerpt, quoted = Excerpt(), set[Section]()
-    short = [hit for hit in best[3:] if _size(passages(hit.section)) <= budget * SECTION_SHARE]
-    for hit in (*best[:3], *linked, *short):
-        section, piece = hit.section, Excerpt()
-        room = int(budget * SECTION_SHARE * (1 if quoted else 1.5))
-        if section in quoted or for_text - excerpt.tokens < min(room, _size(passages(section))) / 2:
+    for hit in (*best[:3], *linked, *best[3:]):
+        section, piece, left = hit.section, Excerpt(), for_text - excerpt.tokens
+        room, size = max(int(left * SECTION_SHARE), GLIMPSE), _size(passages(section))
+        if section in quoted or (quoted and left < min(size, GLIMPSE)):
             continue
-        if _size(passages(section)) <= room * OVERRUN:
-            room = int(room * OVERRUN)
-        if shown := best_part(hit, min(room, for_text - excerpt.tokens - tokens(section.heading) - 15)):
+        room = size if size <= room * OVERRUN else room
+        if shown := best_part(hit, min(room, left - tokens(section.heading) - 15)):
             piece.quote(shown, trails[section.pk])
             list_links(piece, [link for link in around.get(section.pk, []) if link.section not in quoted])
             if excerpt.tokens + piece.tokens < (for_text if quoted else budget):
@@ -106,6 +104,8 @@ def best_part(hit: Hit, budget: int) -> list[Passage]:
         if (size := _size([whole[position]])) <= budget:
             chosen.append(position)
             budget -= size
+        elif position:  # Filling up with whatever is short enough would add only addresses and opening hours.
+            break
     return [whole[position] for position in sorted(chosen)]
 
 

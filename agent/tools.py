@@ -13,12 +13,15 @@ from agent.trail import Trail
 from knowledge import links
 from knowledge.access import Reader
 from knowledge.models import Section
+from knowledge.search import loading
 from knowledge.search.ranking import WEAK
 from knowledge.tree import browsing
 from knowledge.tree.browsing import MOST_CHILDREN
 
 PAGE_TOKENS = 3000
-SEARCH_TOKENS = 2600
+SEARCH_TOKENS, SEARCH_HITS = 2800, 36
+
+HANDLE = re.compile(r"s(\d{1,18})(?:\.(\d{1,6}))?")
 
 Words = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$"), WithJsonSchema({"type": "string"})]
 
@@ -62,34 +65,35 @@ def list_children(trail: Trail, request: ListChildren) -> Excerpt:
 
 def read_document(trail: Trail, request: ReadDocument) -> Excerpt:
     reader, excerpt = trail.reader, Excerpt()
-    for position, name in enumerate(request.ids, 1):
-        pages = list(_pages(_passages_named(reader, name)))
+    books = [list(_pages(text)) for text in _texts(reader, request.ids)]
+    opened = [pages[request.page - 1] if request.page <= len(pages) else [] for pages in books]
+    sections = {passage.section for shown in opened for passage in shown}
+    trails, around = browsing.trails(reader, sections), links.around(reader, sections)
+    for position, (name, pages, shown) in enumerate(zip(request.ids, books, opened, strict=True), 1):
         if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
             listing = list_children(trail, ListChildren(node_ids=[name]))
             excerpt.extend(listing if listing.places else Excerpt([Line(_unknown(position))]))
-            continue
-        shown = pages[request.page - 1] if request.page <= len(pages) else []
-        if len(pages) > 1 or not shown:
+        elif len(pages) > 1 or not shown:
             excerpt.tell(pages[0][0].section, f"{inert(name)}: page {request.page} of {len(pages)}")
-        sections = list(dict.fromkeys(passage.section for passage in shown))
-        trails, around = browsing.trails(reader, sections), links.around(reader, sections)
         for section, group in groupby(shown, lambda passage: passage.section):
             excerpt.quote(list(group), trails.get(section.pk, []))
-            list_links(excerpt, [link for link in around.get(section.pk, []) if link.section not in sections])
+            list_links(excerpt, [link for link in around[section.pk] if link.section not in sections])
     return excerpt
 
 
 def search(trail: Trail, request: Search) -> Excerpt:
-    excerpt, hits = Excerpt(), find(trail.reader, request.queries)
+    """A search is seldom followed by another turn, so it gives more text and fewer rows than the opening."""
+    excerpt, hits = Excerpt(), find(trail.reader, request.queries, SEARCH_HITS)
     weak = not any(hit.strength >= WEAK for hit in hits)
     if weak and hits:
         excerpt.say("Nothing matches well. The nearest:")
-    held = {passage.section for passage in trail.evidence.values()}
-    known = {section for section in held if all(trail.evidence.get(p.marker) == p for p in passages(section))}
+    begun = {passage.section for passage in trail.evidence.values()}
+    known = {section for section in begun if all(trail.evidence.get(p.marker) == p for p in passages(section))}
     if best := [hit.section.handle for hit in hits[:5] if hit.section in known]:
         excerpt.say(f"Among the best, and already read: {' '.join(best)}")
-    budget = SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS
-    excerpt.extend(signposts(trail.reader, [hit for hit in hits if hit.section not in known], budget))
+    # Of a section that was shown in part, only a leading match is worth showing again.
+    fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (known if rank < 5 else begun)]
+    excerpt.extend(signposts(trail.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
     return excerpt
 
 
@@ -153,15 +157,17 @@ def _unknown(position: int) -> str:
     return f"Item {position} of your list was not found."
 
 
-def _passages_named(reader: Reader, name: str) -> list[Passage]:
-    """The text behind a document's ID, a section's ID, a node or a handle; behind a marker, from there on."""
-    sections = reader.sections().order_by("position")
-    handle = re.fullmatch(r"s(\d{1,18})(?:\.(\d{1,6}))?", name)
-    if handle and (section := sections.filter(pk=int(handle[1])).first()):
-        return [passage for passage in passages(section) if passage.paragraph >= int(handle[2] or 1)]
-    found = list(sections.filter(key=name) if "#" in name else sections.filter(revision__document__key=name))
-    found = found or browsing.sections_under(reader, name) or _leaves(reader, name)
-    return [passage for section in found for passage in passages(section)]
+def _texts(reader: Reader, names: list[str]) -> Iterator[list[Passage]]:
+    """The text behind each document's ID, section's ID, node or handle; behind a marker, from there on."""
+    handles = [HANDLE.fullmatch(name) for name in names]
+    by_key = loading.sections(reader, {int(handle[1]) for handle in handles if handle})
+    for name, handle in zip(names, handles, strict=True):
+        if handle and (section := by_key.get(int(handle[1]))):
+            yield [passage for passage in passages(section) if passage.paragraph >= int(handle[2] or 1)]
+        else:
+            named = reader.sections().filter(**{"key" if "#" in name else "revision__document__key": name})
+            found = named.order_by("position") or browsing.sections_under(reader, name) or _leaves(reader, name)
+            yield [passage for section in found for passage in passages(section)]
 
 
 def _leaves(reader: Reader, node: str) -> list[Section]:
@@ -169,8 +175,9 @@ def _leaves(reader: Reader, node: str) -> list[Section]:
     entries = browsing.children(reader, [node]).get(node, [])
     if len(entries) > MOST_CHILDREN or not all(entry.is_leaf for entry in entries):
         return []
-    sections = {s.handle: s for s in reader.sections().filter(pk__any=[int(entry.id[1:]) for entry in entries])}
-    return [sections[entry.id] for entry in entries if entry.id in sections]
+    keys = [int(entry.id[1:]) for entry in entries]
+    sections = loading.sections(reader, keys)
+    return [sections[key] for key in keys if key in sections]
 
 
 def _pages(text: list[Passage]) -> Iterator[list[Passage]]:
