@@ -91,6 +91,15 @@ def test_purpose_clauses_and_whole_chapters_take_no_room_from_rules(company):
     assert excerpt.text.count("refers to") == 1
 
 
+def test_runners_up_get_a_short_excerpt_that_is_not_padded_with_addresses(company):
+    for n in range(20):
+        text = f"駐輪場{n}は届け出て使う。\n\n{'料金は別に定める。' * 200}\n\n問合せは総務部へ。"
+        write(company.rules, f"faq-{n}", text, title=f"駐輪場{n}")
+    excerpt = posted(company.employee, "駐輪場")
+    assert len(excerpt.read) > 10
+    assert "問合せ" not in excerpt.text
+
+
 def test_a_section_that_nearly_fits_is_finished(company):
     write(company.rules, "keys", regulation("文書規程", [("金庫", "\n\n".join(["金庫の鍵は部長が持つ。" * 9] * 10))]))
     assert len(posted(company.employee, "金庫").passages) == 10

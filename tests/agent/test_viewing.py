@@ -33,6 +33,13 @@ def test_a_reviewer_sees_only_what_comes_from_their_own_folders(company, secret_
     assert Walk.objects.filter(readable_by(trusted)).exists()
 
 
+def test_a_made_up_tool_name_is_masked_like_the_models_other_words(company, model):
+    model.script([tool_use("look_up_zephyr", amount="777,000")], citing("777,000", "The zephyr pays"))
+    walk = ask(company.hr, "What is the retention bonus?")
+    assert "look_up_zephyr" in everything(company.hr, walk)
+    assert not any(word in everything(company.reviewer, walk) for word in ("zephyr", "777,000"))
+
+
 @pytest.mark.parametrize("loss", ["access", "document"])
 def test_what_the_asker_loses_leaves_their_history_and_follow_ups(company, model, secret_walk, loss):
     if loss == "access":
