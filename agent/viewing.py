@@ -58,7 +58,7 @@ def readable_by(user: User) -> Q:
 
 def _within(folders: frozenset[int]) -> Q:
     """For a walk or a departure: all that it holds is in these folders now, wherever it was then."""
-    elsewhere = Document.objects.filter(moved=True).exclude(folder__any=folders).values("pk")
+    elsewhere = Document.objects.filter(pk__in=Departure.moved_documents()).exclude(folder__any=folders).values("pk")
     keys = Cast(Value(array(folders)), ArrayField(BigIntegerField()))  # A list would be compiled item by item.
     return Q(folders__contained_by=keys) & ~Q(documents__overlap=ArraySubquery(elsewhere))
 

@@ -52,9 +52,9 @@ def edit(key: str) -> None:
 
 def shape(folder: str) -> dict[str, Any]:
     from knowledge.models import Folder
-    from knowledge.tree import planting, status
+    from knowledge.tree import status
 
-    return asdict(status.measure(planting.subtree(Folder.objects.get(name=folder, parent=None))))
+    return asdict(status.measure(Folder.objects.get(name=folder, parent=None).subtree()))
 
 
 def together(questions: list[Row], prefix: str) -> dict[str, float]:

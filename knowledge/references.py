@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from django.db import connection
-
 from knowledge.intake import mentions
 from knowledge.intake.headings import numbered
 from knowledge.intake.numbering import DOTTED, SUPPLEMENT, address, ordinal, titled_article
 from knowledge.models import Folder, Section
 from knowledge.models.references import Anchor, Mention
+from knowledge.sql import insert_all
 
 _CLAUSE = re.compile(rf"^\s*(?=\d+[A-Z]?\.\d)({DOTTED})", re.MULTILINE)
 _AMENDMENT = re.compile(r"[附付]\s*則.*[律令]第.+号")
@@ -41,8 +40,8 @@ def record(sections: Sequence[Section]) -> None:
             anchors += [(section.pk, f"{scope}#{at}") for scope in {home, *names} for at in addresses]
             anchors += [(section.pk, f"{scope}#") for scope in names if opens]
             found += _mentions(section, home, names, short, addresses)
-    _copy(Anchor._meta.db_table, "section_id, key", anchors)
-    _copy(Mention._meta.db_table, "section_id, key, keys, take, paragraph, text, exception, outside", found)
+    insert_all(Anchor, "section_id, key", anchors)
+    insert_all(Mention, "section_id, key, keys, take, paragraph, text, exception, outside", found)
 
 
 def _places(folder_ids: set[int]) -> dict[int, list[str]]:
@@ -102,9 +101,3 @@ def _mentions(
                     *(section.pk, key, keys, reference.take, paragraph),
                     *(reference.text, reference.exception, reference.outside),
                 )
-
-
-def _copy(table: str, columns: str, rows: list[tuple[Any, ...]]) -> None:
-    with connection.cursor() as cursor, cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)

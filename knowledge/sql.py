@@ -1,9 +1,11 @@
 """Plain SQL, for what the ORM cannot say, and for each walk's queries, which take longer to plan than to run."""
 
+import json
 from collections.abc import Iterable, Set
 from typing import Any
 
 from django.db import connection
+from django.db.models import Model
 from psycopg import Cursor
 
 
@@ -18,3 +20,22 @@ def fetch(query: str, **parameters: Any) -> list[tuple[Any, ...]]:
 
 def array(keys: Iterable[int]) -> str:
     return "{" + ",".join(map(str, keys)) + "}"
+
+
+def update_all(model: type[Model], rows: Iterable[Model], *columns: str) -> None:
+    """Like bulk_update, whose CASE expressions are too slow for thousands of rows."""
+    if values := [{column: getattr(row, column) for column in ("id", *columns)} for row in rows]:
+        table = model._meta.db_table
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {table} SET {', '.join(f'{column} = new.{column}' for column in columns)} "
+                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.id = new.id",
+                [json.dumps(values, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")],
+            )
+
+
+def insert_all(model: type[Model], columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
+    """Like bulk_create, without making an object of each row."""
+    with connection.cursor() as cursor, cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)

@@ -32,7 +32,7 @@ def move(user: User | None, documents: Sequence[Document], folder: Folder) -> No
             change.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
         for left in Folder.objects.filter(pk__any={document.folder_id for document in held} - {folder.pk}):
             change.depart(left, [], [document.pk for document in held if document.folder_id == left.pk])
-        Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder, moved=True)
+        Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder)
         settle(change, held)
 
 

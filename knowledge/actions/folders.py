@@ -8,7 +8,9 @@ from knowledge.access import require
 from knowledge.actions.changes import changing
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Grant, Level
-from knowledge.tree import planting
+from knowledge.models.tree import Shape
+from knowledge.tree.planting.documents import reshape
+from knowledge.tree.planting.folders import replant_folder, uproot
 
 MAX_DEPTH = 20
 
@@ -29,12 +31,15 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
         _check_place(folder)
         host = before.parent if before and not before.restricted else None
         if host and (folder.restricted or folder.parent_id != host.pk):
-            leaving = _open_subtree(folder)
+            leaving = folder.subtree(restricted=False)
             documents = Document.objects.filter(folder__any=leaving).values_list("pk", flat=True)
             change.depart(host, leaving, list(documents))
         folder.save()
         change.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
-        planting.refit(folder, before)
+        replant_folder(folder, before)
+        if before:
+            standard = Shape.standard()
+            reshape(folder, standard.of(before), standard.of(folder))
     return folder
 
 
@@ -44,7 +49,7 @@ def delete_folder(user: User | None, folder: Folder) -> None:
         if folder.documents.exists() or folder.subfolders.exists():
             raise Refused(_("Only an empty folder can be deleted: move what “%s” holds first.") % folder.name)
         change.log("folder.deleted", folder=folder.pk, name=folder.name)
-        planting.uproot(folder)
+        uproot(folder)
         folder.delete()
 
 
@@ -62,23 +67,15 @@ def set_grant(user: User | None, folder: Folder, group: Group, level: Level | No
         change.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
 
 
-def _open_subtree(folder: Folder) -> list[int]:
-    found = level = [folder.pk]
-    while level := list(Folder.objects.filter(parent__any=level, restricted=False).values_list("pk", flat=True)):
-        found = found + level
-    return found
-
-
 def _check_place(folder: Folder) -> None:
     if not folder.name.strip() or len(folder.name) > 255 or "\0" in folder.name:
         raise Refused(_("A folder needs a name of up to 255 characters."))
     if Folder.objects.filter(parent=folder.parent_id, name=folder.name).exclude(pk=folder.pk).exists():
         raise Refused(_("The folder name “%s” is not available here: choose another.") % folder.name)
-    above = folder.parent_id
-    for _depth in range(MAX_DEPTH):
-        if above is None:
-            return
+    above, depth = folder.parent_id, len(folder.levels()) if folder.pk else 1
+    while above:
         if above == folder.pk:
             raise Refused(_("A folder cannot be moved into itself."))
-        above = Folder.objects.values_list("parent", flat=True).get(pk=above)
-    raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)
+        above, depth = Folder.objects.values_list("parent", flat=True).get(pk=above), depth + 1
+    if depth > MAX_DEPTH:
+        raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)

@@ -21,7 +21,7 @@ from knowledge.intake.lineage import section_keys
 from knowledge.intake.splitting import split
 from knowledge.models import Document, Level, Revision, Section, Source
 from knowledge.search.index import encode
-from knowledge.tree import planting
+from knowledge.tree.planting.documents import replant
 
 BATCH = 2000
 KEY = re.compile(r"[^#\x00-\x1f]{1,200}")
@@ -65,22 +65,22 @@ def publish(user: User | None, wordings: Sequence[Wording]) -> list[Revision | N
 def settle(change: Change, documents: Sequence[Document]) -> None:
     """Work out the days on which each revision is in force, and bring the index and the tree up to date."""
     today, histories = timezone.localdate(), _histories(documents)
-    moved, by_due = [], defaultdict(list)
+    redated, by_due = [], defaultdict(list)
     for document in documents:
         until, document.due, document.stamp = date.max, None, change.stamp
         for revision in sorted(histories[document.pk], key=lambda r: (r.effective, r.number), reverse=True):
             end = revision.effective if revision.cancelled else until
             if revision.until != end:
                 revision.until = end
-                moved.append(revision)
+                redated.append(revision)
             if not revision.cancelled:
                 until = revision.effective
                 document.due = until if until > today else document.due
         by_due[document.due].append(document.pk)
-    Revision.objects.bulk_update(moved, ["until"])
+    Revision.objects.bulk_update(redated, ["until"])
     for due, keys in by_due.items():
         Document.objects.filter(pk__any=keys).update(due=due, stamp=change.stamp)
-    planting.replant([document.pk for document in documents])
+    replant([document.pk for document in documents])
 
 
 def take_effect() -> None:

@@ -144,7 +144,6 @@ class Migration(migrations.Migration):
                 ('title', models.TextField(verbose_name='title')),
                 ('origin', models.TextField(blank=True, db_index=True)),
                 ('withdrawn', models.BooleanField(default=False, verbose_name='withdrawn')),
-                ('moved', models.BooleanField(db_index=True, default=False)),
                 ('due', models.DateField(blank=True, db_index=True, null=True, verbose_name='next revision takes effect')),
                 ('stamp', models.BigIntegerField(db_index=True, default=0)),
                 ('folder', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='documents', to='knowledge.folder', verbose_name='folder')),

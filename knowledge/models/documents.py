@@ -16,7 +16,6 @@ class Document(models.Model):
     title = models.TextField(_("title"))
     origin = models.TextField(blank=True, db_index=True)  # The name by which an import finds this document again.
     withdrawn = models.BooleanField(_("withdrawn"), default=False)
-    moved = models.BooleanField(default=False, db_index=True)  # Ever, so old walks may know it by another folder.
     due = models.DateField(_("next revision takes effect"), null=True, blank=True, db_index=True)
     stamp = models.BigIntegerField(default=0, db_index=True)  # The Clock's, at the last change.
 

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+from typing import Any
+
 from django.contrib.auth.models import Group
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MinValueValidator
@@ -43,6 +46,16 @@ class Folder(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def levels(self, **conditions: Any) -> list[list[int]]:
+        """The keys of this folder and of each level below. A subfolder that fails the conditions ends its branch."""
+        found, folders = [[self.pk]], Folder.objects.filter(**conditions).values_list("pk", flat=True)
+        while level := list(folders.filter(parent__any=found[-1])):
+            found.append(level)
+        return found
+
+    def subtree(self, **conditions: Any) -> list[int]:
+        return [key for level in self.levels(**conditions) for key in level]
+
 
 class Grant(models.Model):
     folder = models.ForeignKey(Folder, models.CASCADE, related_name="grants", verbose_name=_("folder"))
@@ -64,7 +77,7 @@ class Departure(models.Model):
     at = models.DateTimeField(auto_now_add=True, db_index=True)
     stamp = models.BigIntegerField(db_index=True)
     hosts = ArrayField(models.BigIntegerField())  # The folder that was left, and those above that drew on it.
-    folders = ArrayField(models.BigIntegerField())
+    folders = ArrayField(models.BigIntegerField())  # Empty if documents were moved on their own.
     documents = ArrayField(models.BigIntegerField())
 
     class Meta:
@@ -72,3 +85,17 @@ class Departure(models.Model):
 
     def __str__(self) -> str:
         return str(self.at)
+
+    @classmethod
+    def moved_documents(cls) -> models.QuerySet[Any, Any]:
+        """The keys of the documents that have ever changed folder, for a subquery."""
+        return cls.objects.filter(folders=[]).values(key=models.Func("documents", function="unnest"))
+
+
+def search_only(folders: Iterable[int | None]) -> set[int]:
+    """Those of the folders that are search-only, or lie in one that is."""
+    if not (keys := {key for key in folders if key}):
+        return set()
+    rows = list(Folder.objects.filter(pk__any=keys).values_list("pk", "parent", "search_only"))
+    above = search_only(parent for _, parent, marked in rows if not marked)
+    return {key for key, parent, marked in rows if marked or parent in above}

@@ -1,8 +1,7 @@
-import json
 from collections.abc import Iterable
 from typing import Self
 
-from django.db import connection, models
+from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext_lazy as _
@@ -22,6 +21,11 @@ class Kind(models.TextChoices):
 
 GROUPS = (Kind.TOPIC, Kind.RUN)
 
+# SQL that extends an array of nodes' keys with those of their ancestors.
+AND_ANCESTORS = """ARRAY(WITH RECURSIVE path(id) AS (
+    SELECT unnest({}::bigint[]) UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
+) SELECT id FROM path)"""
+
 
 class Pin(models.TextChoices):
     CURRENT = "current", _("pinned")
@@ -32,11 +36,7 @@ class Pin(models.TextChoices):
 class Nodes(models.QuerySet["Node"]):
     def above(self, keys: Iterable[int]) -> Self:
         """These nodes and their ancestors."""
-        path = """SELECT unnest(ARRAY(WITH RECURSIVE path(id) AS (
-            SELECT unnest(%s::bigint[])
-            UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
-        ) SELECT id FROM path))"""
-        return self.filter(pk__in=RawSQL(path, [list(keys)]))
+        return self.filter(pk__in=RawSQL(f"SELECT unnest({AND_ANCESTORS.format('%s')})", [list(keys)]))
 
 
 class Node(models.Model):
@@ -134,15 +134,3 @@ class Shape(models.Model):
         widest = folder.max_children or self.max_children
         top = min(folder.max_top or self.max_top, widest)
         return Shape(max_children=widest, max_top=top, compact=folder.compact or self.compact)
-
-
-def update_all(model: type[Node | Section], rows: Iterable[Node | Section], *columns: str) -> None:
-    """Like bulk_update, whose CASE expressions are too slow for thousands of rows."""
-    if values := [{column: getattr(row, column) for column in ("id", *columns)} for row in rows]:
-        table = model._meta.db_table
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"UPDATE {table} SET {', '.join(f'{column} = new.{column}' for column in columns)} "
-                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.id = new.id",
-                [json.dumps(values, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")],
-            )

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.models import Section
-from knowledge.models.tree import Kind, Node, Pin
+from knowledge.models.tree import AND_ANCESTORS, Kind, Node, Pin
 from knowledge.sql import fetch
 from knowledge.tree.extracts import numbered
 
@@ -47,9 +47,7 @@ _BELOW = "parent_id = ANY(%(keys)s)"
 _ALSO_BELOW = "also_id = ANY(%(keys)s)"
 _OF_FOLDERS = "kind = 'folder' AND node.folder_id = ANY(%(keys)s)"
 _OF_DOCUMENTS = "kind = 'document' AND node.document_id = ANY(%(keys)s)"
-_NAMED_AND_ABOVE = """node.id = ANY(ARRAY(WITH RECURSIVE path(id) AS (
-    SELECT unnest(%(keys)s::bigint[]) UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
-) SELECT id FROM path))"""
+_NAMED_AND_ABOVE = f"node.id = ANY({AND_ANCESTORS.format('%(keys)s')})"
 _WIDE = """
 SELECT key FROM unnest(%(keys)s::bigint[]) key
 WHERE EXISTS (SELECT FROM knowledge_node WHERE parent_id = key OFFSET %(most)s)

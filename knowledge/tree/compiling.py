@@ -7,29 +7,37 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from knowledge import claude
 from knowledge.actions.changes import changing, deriving
 from knowledge.actions.publishing import take_effect
+from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
-from knowledge.tree.arranging import arrange_folders
-from knowledge.tree.guides import rewrite
-from knowledge.tree.planting import search_only
-from knowledge.tree.staleness import touch
-from knowledge.tree.writing import Writer
+from knowledge.sql import fetch
+from knowledge.tree.grouping.folders import regroup
+from knowledge.tree.guides.rewriting import rewrite
+from knowledge.tree.guides.writer import Writer
+from knowledge.tree.staleness import mark_stale
 
 LOCKS = 0x74726565  # The class of the advisory locks on folders.
 FIRST_RETRY, LAST_RETRY = timedelta(minutes=5), timedelta(days=1)
 POLL_SECONDS = 0.2
 
+_CLAIM = "SELECT id FROM unnest(%(keys)s::int[]) id WHERE pg_try_advisory_lock(%(locks)s, id)"
+_RELEASE = "SELECT pg_advisory_unlock(%(locks)s, id) FROM unnest(%(keys)s::int[]) id"
+_HELD = """
+SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND classid = %(locks)s AND objsubid = 2
+AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
+
 
 def compile_due() -> None:
     """Compile every folder whose saves have paused, and that no other worker holds."""
     writer = Writer()
-    revive(Compile.objects.filter(retry__lte=timezone.now()))
+    queue_owed_guides(Compile.objects.filter(retry__lte=timezone.now()))
     while _round(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
         pass
 
@@ -38,33 +46,27 @@ def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
     """Finish all pending work, waiting for the part that other workers hold. Gives the account of its own calls."""
     writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
     take_effect()
-    revive(Compile.objects.all())
+    queue_owed_guides(Compile.objects.all())
     while pending.exists():
         if not _round(pending, writer, progress):
             time.sleep(POLL_SECONDS)
     return writer
 
 
-def revive(compiles: QuerySet[Compile]) -> None:
+def queue_owed_guides(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
     owing = compiles.filter(retry__isnull=False)
     if claude.configured() and owing.exists():
         with deriving():
             folders = set(owing.values_list("pk", flat=True))
             owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
-            touch(list(owed.values_list("pk", flat=True)), text_changed=False)
+            mark_stale(list(owed.values_list("pk", flat=True)), text_changed=False)
             owing.update(retry=None)
 
 
 def running() -> set[int]:
     """The folders that some worker is compiling."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND classid = %s AND objsubid = 2 "
-            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-            [LOCKS],
-        )
-        return {folder for (folder,) in cursor.fetchall()}
+    return {folder for [folder] in fetch(_HELD, locks=LOCKS)}
 
 
 def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], None]) -> bool:
@@ -72,7 +74,7 @@ def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], No
     ready = _unblocked(pending).values_list("pk", flat=True)
     worked = False
     # Enough to keep the calls flowing, and no more, so that other workers get their share.
-    for batch in _chunks(list(ready.order_by("due", "pk")), max(settings.COMPILE_CONCURRENCY, 1) * 2, 200):
+    for batch in _chunks(list(ready.order_by("due", "pk")), each_thread=2, without_model=200):
         with _claimed(batch) as held:
             if folders := list(ready.filter(folder__any=held)):
                 _attempt(folders, writer, progress)
@@ -85,22 +87,20 @@ def _unblocked(compiles: QuerySet[Compile]) -> QuerySet[Compile]:
     return compiles.filter(~Exists(below))
 
 
-def _chunks(keys: list[int], with_model: int, without: int) -> Iterator[list[int]]:
-    size = with_model if claude.configured() else without
+def _chunks(keys: list[int], each_thread: int, without_model: int) -> Iterator[list[int]]:
+    size = each_thread * max(settings.COMPILE_CONCURRENCY, 1) if claude.configured() else without_model
     return (keys[start : start + size] for start in range(0, len(keys), size))
 
 
 @contextmanager
 def _claimed(folders: list[int]) -> Iterator[list[int]]:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT id FROM unnest(%s::int[]) id WHERE pg_try_advisory_lock(%s, id)", [folders, LOCKS])
-        held = [folder for (folder,) in cursor.fetchall()]
+    held = [folder for [folder] in fetch(_CLAIM, keys=folders, locks=LOCKS)]
     try:
         yield held
     finally:
         # If the connection is lost, so are its locks.
-        with suppress(DatabaseError, InterfaceError), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_unlock(%s, id) FROM unnest(%s::int[]) id", [LOCKS, held])
+        with suppress(DatabaseError, InterfaceError):
+            fetch(_RELEASE, keys=held, locks=LOCKS)
 
 
 def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
@@ -109,7 +109,11 @@ def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], No
     except (OperationalError, InterfaceError):
         raise  # The next sweep finds the work as it was left.
     except Exception as error:
-        # Put off, so that a folder which cannot be compiled does not hold up the others.
+        # The one folder that cannot be compiled is found and put off, so that it does not hold up the others.
+        if len(folders) > 1:
+            for folder in folders:
+                _attempt([folder], writer, progress)
+            return
         with changing(None):
             failed = Compile.objects.filter(folder__any=folders)
             failed.update(error=type(error).__name__, due=timezone.now() + FIRST_RETRY)
@@ -118,7 +122,7 @@ def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], No
 
 def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
     """One pass over what is stale now. A save that comes meanwhile leaves its path stale for the next."""
-    arrange_folders(folders)
+    regroup(folders)
     stale = Node.objects.filter(folder__any=folders, stale=True)
     with changing(None):
         compiles = list(_unblocked(Compile.objects.filter(folder__any=folders, regroup=False)))
@@ -128,8 +132,8 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
             compile.total, compile.error = max(compile.total, counts[compile.pk]), ""
         _save(compiles, "total", "error")
     parents, versions = {key: parent for key, parent, *_ in rows}, {key: version for key, _, version, _ in rows}
-    while parents:
-        for chunk in _chunks(sorted(parents.keys() - parents.values()), max(settings.COMPILE_CONCURRENCY, 1) * 8, 500):
+    while parents:  # From the leaves up.
+        for chunk in _chunks(sorted(parents.keys() - parents.values()), each_thread=8, without_model=500):
             rewrite({key: versions[key] for key in chunk}, writer)
             progress()
             for key in chunk:

@@ -13,7 +13,7 @@ from knowledge.actions.changes import changing
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
 from knowledge.models.tree import Kind, Node, Pin
-from knowledge.tree.writing import explain
+from knowledge.tree.guides.writer import explain
 
 LONGEST = 1000
 ENTRY_ID = re.compile(r"([ns])([1-9][0-9]{0,17})")

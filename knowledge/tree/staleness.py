@@ -14,8 +14,9 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from knowledge.models import Clock, Document, Section
-from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, update_all
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin
 from knowledge.search.index import encode
+from knowledge.sql import update_all
 from knowledge.tree.extracts import describe
 
 LONGEST_WAIT = timedelta(minutes=5)  # Saves that never pause cannot put a compile off for longer.
@@ -23,7 +24,7 @@ LONGEST_WAIT = timedelta(minutes=5)  # Saves that never pause cannot put a compi
 logger = logging.getLogger(__name__)
 
 
-def touch(keys: Collection[int], *, text_changed: bool = True) -> None:
+def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
     """Mark these nodes and their ancestors for the compiler."""
     if not keys:
         return
@@ -42,6 +43,13 @@ def touch(keys: Collection[int], *, text_changed: bool = True) -> None:
     wake_on_commit()
 
 
+def mark_folders_stale(folders: Collection[int]) -> None:
+    """Have the compiler look at every guide in these folders again."""
+    mark_stale(
+        list(Node.objects.filter(folder__any=folders, section=None).values_list("pk", flat=True)), text_changed=False
+    )
+
+
 def wake_on_commit() -> None:
     if not any(queued is _wake for _, queued, _ in connection.run_on_commit):
         transaction.on_commit(_wake)
@@ -54,22 +62,22 @@ def _wake() -> None:
         logger.warning("The broker is down, so the next sweep will start the compile.")
 
 
-def regroup(folders: Iterable[int]) -> None:
+def ask_to_regroup(folders: Iterable[int]) -> None:
     Compile.objects.filter(folder__any=list(folders)).update(regroup=True)
 
 
-def bereave(keys: Collection[int]) -> None:
+def erase_above(keys: Collection[int]) -> None:
     """Content has left these nodes, so nothing that was derived from it may be shown again."""
     if not keys:
         return
-    touch(keys)
+    mark_stale(keys)
     path = list(Node.objects.above(keys))
     folders = {node.folder_id for node in path}
     pins = Node.objects.filter(folder__any=folders).exclude(pin="")
     # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
     regrouped = Q(kind__in=GROUPS, document=None, pin=Pin.CHANGED)
     pins.filter(Q(pk__any=[node.pk for node in path]) | regrouped).update(pin=Pin.WITHHELD)
-    regroup(folders)
+    ask_to_regroup(folders)
     erase([node.pk for node in path])
     groups = Node.objects.filter(pk__any=[node.pk for node in path], kind__in=GROUPS)
     while groups.filter(~Exists(Node.objects.filter(parent=OuterRef("pk")))).delete()[0]:
@@ -83,22 +91,22 @@ def bereave(keys: Collection[int]) -> None:
 
 def erase(keys: Collection[int]) -> None:
     """Drop all that the model wrote in these nodes' calls."""
-    Node.objects.filter(pk__any=keys).update(caption="", guide="", digest="")
-    erase_cards(Node.objects.filter(parent__any=keys).exclude(card="").values_list("pk", flat=True))
+    if keys:
+        Node.objects.filter(pk__any=keys).update(caption="", guide="", digest="")
+        erase_cards(Node.objects.filter(parent__any=keys).exclude(card="").values_list("pk", flat=True))
 
 
 def erase_cards(keys: Iterable[int]) -> None:
-    nodes = Node.objects.filter(pk__any=list(keys)).exclude(card="")
-    set_words({section: "" for section in nodes.values_list("section", flat=True) if section})
-    nodes.update(card="")
+    if keys := list(keys):
+        nodes = Node.objects.filter(pk__any=keys).exclude(card="")
+        set_words({section: "" for section in nodes.values_list("section", flat=True) if section})
+        nodes.update(card="")
 
 
 def set_words(words: dict[int, str]) -> None:
     """Give sections their cards' everyday words, and tell the keyword index."""
-    changed = [
-        key for key, old in Section.objects.filter(pk__any=words).values_list("pk", "words") if old != words[key]
-    ]
-    if not changed:
+    stored = Section.objects.filter(pk__any=words).values_list("pk", "words") if words else []
+    if not (changed := [key for key, old in stored if old != words[key]]):
         return
     sections = list(Section.objects.filter(pk__any=changed).select_related("revision").defer("terms", "revision__text"))
     for section in sections:

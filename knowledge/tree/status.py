@@ -7,20 +7,21 @@ from datetime import datetime
 from functools import cache
 from math import ceil
 from statistics import fmean
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Count, Func, IntegerField, Max, Sum
+from django.db.models import Case, Count, Func, IntegerField, Max, QuerySet, Sum, Value, When
 from django.utils.translation import gettext as _
 
 from knowledge import claude, pricing
 from knowledge.access import folder_ids
 from knowledge.models import Folder, Level, Revision
+from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.tree.compiling import running
-from knowledge.tree.planting import search_only
+from knowledge.tree.guides.writer import PROMPT, explain
 from knowledge.tree.steering import managed_below
-from knowledge.tree.writing import PROMPT, explain
 
 # The lengths that the prompt asks for, in tokens, and the leaves that one call covers in a tree of the usual shape.
 GUIDE_TOKENS, CARD_TOKENS, LEAVES_A_CALL = 150, 90, 7
@@ -63,22 +64,34 @@ class Measures:
 
 def statuses(user: User) -> list[Status]:
     """One for each folder in which the user may edit."""
-    folders, busy = folder_ids(user, Level.EDIT), running()
+    folders = folder_ids(user, Level.EDIT)
     nodes = Node.objects.filter(folder__any=folders).values_list("folder")
     stale = dict(nodes.filter(stale=True).annotate(Count("pk")))
     faults = {key: rest for key, *rest in nodes.exclude(fault="").annotate(Count("pk"), Max("fault"))}
     found = []
-    for row in Compile.objects.filter(folder__any=folders).select_related("folder").order_by("folder__name", "pk"):
+    for row in _with_states(folders).select_related("folder").order_by("folder__name", "pk"):
         left, (fallbacks, fault) = stale.get(row.pk, 0), faults.get(row.pk, (0, ""))
-        if row.due is None:
-            state = "failed" if fallbacks else "done"
-        else:
-            state = "running" if row.pk in busy else "failed" if row.error else "waiting"
         cause = _("The compiler stopped with %s: see the worker's log.") % row.error if row.error else explain(fault)
         retry, total = row.due if row.error else row.retry if fallbacks else None, max(row.total, left)
         account = row.finished, row.calls, row.input_tokens, row.output_tokens, row.cost
-        found.append(Status(row.folder, state, total - left, total, fallbacks, cause, retry, *account))
+        found.append(Status(row.folder, row.state, total - left, total, fallbacks, cause, retry, *account))
     return found
+
+
+def tally(user: User) -> Counter[str]:
+    """How many of those folders are in each state."""
+    return Counter(_with_states(folder_ids(user, Level.EDIT)).values_list("state", flat=True))
+
+
+def _with_states(folders: Collection[int]) -> QuerySet[Any]:
+    state = Case(
+        When(due=None, folder__in=Node.objects.exclude(fault="").values("folder"), then=Value("failed")),
+        When(due=None, then=Value("done")),
+        When(folder__any=running(), then=Value("running")),
+        When(error="", then=Value("waiting")),
+        default=Value("failed"),
+    )
+    return Compile.objects.filter(folder__any=folders).annotate(state=state)
 
 
 def estimate(user: User | None, folder: Folder | None) -> Estimate:

@@ -9,15 +9,15 @@ from knowledge.access import folder_ids, require
 from knowledge.actions.changes import changing, deriving
 from knowledge.models import Folder, Level
 from knowledge.models.tree import GROUPS, Compile, Node, Shape
-from knowledge.tree import planting
-from knowledge.tree.compiling import revive
-from knowledge.tree.staleness import wake_on_commit
+from knowledge.tree.compiling import queue_owed_guides
+from knowledge.tree.planting.documents import reshape
+from knowledge.tree.staleness import mark_folders_stale, wake_on_commit
 
 
 def managed_below(user: User | None, folder: Folder | None) -> Collection[int]:
     """A folder, or with None all of them, and those below it that the user manages."""
     require(user, Level.MANAGE, folder.pk if folder else None)
-    below = set(planting.subtree(folder) if folder else Folder.objects.values_list("pk", flat=True))
+    below = set(folder.subtree() if folder else Folder.objects.values_list("pk", flat=True))
     return below & folder_ids(user, Level.MANAGE) if user else below
 
 
@@ -28,7 +28,7 @@ def recompile(user: User | None, folder: Folder | None) -> None:
         Node.objects.filter(folder__any=folders, section=None).update(digest="")
         pinned = Node.objects.filter(kind__in=GROUPS, document=None).exclude(pin="").values("folder")
         Compile.objects.filter(folder__any=folders).exclude(folder__in=pinned).update(regroup=True, afresh=True)
-        planting.reopen(folders)
+        mark_folders_stale(folders)
         change.log("tree.recompiled", folder=folder and folder.pk)
 
 
@@ -38,7 +38,7 @@ def retry(user: User | None, folder: Folder) -> None:
         require(user, Level.EDIT, folder.pk)
         compiles = Compile.objects.filter(folder=folder)
         compiles.exclude(error="").update(error="", due=timezone.now())
-        revive(compiles)
+        queue_owed_guides(compiles)
         wake_on_commit()
 
 
@@ -49,4 +49,4 @@ def set_standard_shape(**settings: int | bool) -> None:
         vars(shape).update(settings)
         shape.save()
         for folder in Folder.objects.all():
-            planting.reshape(folder, before.of(folder), shape.of(folder))
+            reshape(folder, before.of(folder), shape.of(folder))

@@ -1,6 +1,5 @@
 """The home page: first steps, and what needs attention."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -69,8 +68,7 @@ def _concerns(user: User) -> Iterator[Concern]:
     uploads = uploads_of(user).filter(created__gt=timezone.now() - WEEK)
     failed, previewed = uploads.filter(troubled=True), uploads.filter(state=Upload.State.PREVIEWED)
     to_uploads, to_queue = reverse("admin:knowledge_upload_changelist"), reverse("admin:knowledge_node_queue")
-    statuses = status.statuses(user)
-    states = Counter(each.state for each in statuses)
+    states = status.tally(user)
     yield Concern(failed.count(), _("Uploads with a failed file in the last 7 days"), "error", to_uploads)
     yield Concern(states["failed"], _("Folders whose compile failed"), "error", to_queue)
     if user.is_superuser:

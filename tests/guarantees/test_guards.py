@@ -74,23 +74,25 @@ GUARDS = {
     "tree nodes": (
         "knowledge.tree.browsing:_rows", "if row.folder in reader.folder_ids", "", [], "employee mcp"),
     "restricted folders add nothing to guides": (
-        "knowledge.tree.planting:_host", "folder.restricted or ", "", [RESTRICT, ("compile",)], "employee skills"),
+        "knowledge.tree.planting.folders:_host", "folder.restricted or ", "", [RESTRICT, ("compile",)],
+        "employee skills"),
     "guides after a restriction": (
-        "knowledge.tree.planting:refit", "bereave([left] if left else [])", "", [RESTRICT], "employee skills"),
+        "knowledge.tree.planting.folders:replant_folder", "erase_above([left] if left else [])", "", [RESTRICT],
+        "employee skills"),
     "guides after a move": (
-        "knowledge.tree.planting:replant", "bereave(left)", "", [MOVE], "employee skills"),
+        "knowledge.tree.planting.documents:replant", "erase_above(left)", "", [MOVE], "employee skills"),
     "extracts after a withdrawal": (
-        "knowledge.tree.staleness:bereave", "redescribe(path)", "", [WITHDRAW], "employee skills"),
+        "knowledge.tree.staleness:erase_above", "redescribe(path)", "", [WITHDRAW], "employee skills"),
     "the cards of siblings": (
         "knowledge.tree.staleness:erase", "erase_cards(", "list(", [MOVE], "employee skills"),
     "the card of what moves": (
-        "knowledge.tree.planting:_replant", "erase_cards(moved)", "", [MOVE, REVOKE, ("move", TRAVEL, TEAM)],
-        "manager skills"),
+        "knowledge.tree.planting.documents:_replant", "erase_cards(moved)", "",
+        [MOVE, REVOKE, ("move", TRAVEL, TEAM)], "manager skills"),
     "pinned guides": (
         "knowledge.tree.browsing:_entry", "row.pin == Pin.WITHHELD", "False", [("pin", RULES), RESTRICT],
         "employee skills"),
     "a restriction during a compile": (
-        "knowledge.tree.guides:rewrite", "if current.get(job.node.pk) == job.node.version", "",
+        "knowledge.tree.guides.rewriting:rewrite", "if current.get(job.node.pk) == job.node.version", "",
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (

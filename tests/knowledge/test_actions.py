@@ -111,3 +111,14 @@ def test_only_a_change_that_readers_can_see_makes_their_caches_old(company):
     second = stamp_after(b"# Note\nTwo.")
     compile_now()
     assert first < second < Reader.of(company.employee).stamp
+
+
+def test_a_move_cannot_push_subfolders_past_the_deepest_level(db, monkeypatch):
+    monkeypatch.setattr("knowledge.actions.folders.MAX_DEPTH", 3)
+    moving, shelf = folder("Moving"), folder("Shelf", folder("Room"))
+    folder("Inside", moving)
+    moving.parent = shelf
+    with pytest.raises(Refused, match="3 deep"):
+        save_folder(None, moving)
+    moving.parent = shelf.parent
+    save_folder(None, moving)

@@ -12,7 +12,7 @@ from knowledge.models import Folder
 from knowledge.models.tree import Node
 from knowledge.tree import status, steering
 from knowledge.tree.compiling import compile_now
-from knowledge.tree.writing import explain
+from knowledge.tree.guides.writer import explain
 
 PROGRESS_SECONDS = 5
 WIDEST = 1000
@@ -43,7 +43,7 @@ class Command(BaseCommand):
         writer = compile_now(self._progress)
         faults = list(Node.objects.exclude(fault="").values_list("fault", flat=True))
         measures = status.measure(list(Folder.objects.values_list("pk", flat=True)))
-        result = asdict(measures) | {"model_calls": len(writer.calls), "fallbacks": len(faults)}
+        result = asdict(measures) | {"model_calls": writer.calls, "fallbacks": len(faults)}
         plain = "\n".join(f"{name}: {value}" for name, value in result.items())
         self.stdout.write(json.dumps(result) if options["json"] else plain)
         if faults:

@@ -78,4 +78,4 @@ def shown(user):
 
 
 def calls():
-    return len(compile_now().calls)
+    return compile_now().calls

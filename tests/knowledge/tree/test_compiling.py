@@ -14,7 +14,8 @@ from knowledge.errors import NotFound, Refused
 from knowledge.models.tree import Compile
 from knowledge.search import search
 from knowledge.tasks import sweep
-from knowledge.tree import pins, status, steering, writing
+from knowledge.tree import pins, status, steering
+from knowledge.tree.guides.writer import FAILURES_IN_A_ROW
 from tests.company import folder, person, write
 from tests.knowledge.tree.garden import calls, entries, entry, notes, outline, regulation, shown
 from tests.knowledge.tree.stand_in import asked, reply, sensitive
@@ -77,7 +78,7 @@ def test_a_cards_words_are_searched(rules, employee, writer):
 
 
 def test_text_too_long_for_one_call_is_all_read(rules, employee, writer, monkeypatch):
-    monkeypatch.setattr(writing, "CALL_CHARACTERS", 100)
+    monkeypatch.setattr("knowledge.tree.guides.writer.CALL_CHARACTERS", 100)
     write(rules, "long", text := " ".join(f"word{n}" for n in range(50)), title="Long")
     assert calls() == 4
     assert "".join(item["text"] for request in writer.requests for item in asked(request)["items"]) == text
@@ -120,7 +121,7 @@ def test_a_model_that_is_down_is_not_hammered(rules, employee, editor, writer, s
     write(rules, "work", regulation(*[2] * 10))
     with pytest.raises(Refused, match="401"):
         compile_tree()
-    assert len(writer.requests) == writing.FAILURES_IN_A_ROW
+    assert len(writer.requests) == FAILURES_IN_A_ROW
     assert "401" in status.statuses(editor)[0].cause
     with pytest.raises(NotFound):
         steering.retry(employee, rules)
@@ -150,6 +151,32 @@ def test_search_only_folders_send_nothing_to_the_model(rules, writer):
     minutes.search_only = False
     save_folder(None, minutes)
     assert calls() > 2
+
+
+def test_a_search_only_folder_is_not_quoted_through_the_folders_above_it(rules, writer):
+    notes(folder("Minutes", folder("Archive", rules), search_only=True), 2, marked=True)
+    write(rules, "leave", "# Leave\n\nTwenty days.")
+    assert calls() == 1
+    assert "zq" not in json.dumps(writer.requests)
+
+
+def test_a_reply_is_not_failed_for_what_it_could_not_know_or_for_loose_words(rules, employee, writer):
+    folder("Empty", rules)
+    write(rules, "a", "# A\n\nFirst.")
+    write(rules, "b", "# B\n\nSecond.")
+    cards = {"1": {"line": "One\nline"}, "2": {"line": "Two", "words": "wanderlust"}, "3": {"line": "", "words": []}}
+    writer.script(json.dumps({"cards": cards, "guide": "G", "label": "L"}).replace("\\n", "\n"))
+    assert compile_tree()["fallbacks"] == 0
+    assert [each.guide for _, each in entries(employee)][:3] == ["G", "One line", "Two"]
+    assert search(Reader.of(employee), "wanderlust", 5)
+
+
+def test_a_reply_may_take_longer_than_the_timeout_while_it_keeps_coming(rules, writer, settings):
+    settings.MODEL_TIMEOUT, writer.pace = 1, 0.25
+    write(rules, "a", "# A\n\nFirst.")
+    writer.script('{"cards": {"1": {"line": "One"}}, "guide": "G", "label": "L"}')
+    assert compile_tree()["fallbacks"] == 0
+    assert writer.requests[0]["stream"]
 
 
 def test_the_command_reshapes_the_tree_and_remembers(rules, employee):

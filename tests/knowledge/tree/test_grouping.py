@@ -3,8 +3,8 @@ import random
 import pytest
 
 from knowledge.tree.extracts import natural, numbered, opening
-from knowledge.tree.grouping import Group, Runs, arrange, height, members
-from knowledge.tree.topics import Topics, keywords, name, phrases
+from knowledge.tree.grouping.balancing import Group, Runs, balance, height, members
+from knowledge.tree.grouping.topics import Topics, keywords, name, phrases
 
 
 def renumbered(group, numbers):
@@ -24,17 +24,17 @@ def test_runs_stay_ordered_narrow_and_shallow_as_they_grow(widest, top, end):
     chance, tree = random.Random(0), Group([])
     for size in range(1, 250):
         at = {"start": 0, "end": size - 1, "anywhere": chance.randrange(size)}[end]
-        tree = arrange(size, renumbered(tree, [n + (n >= at) for n in range(size)]), Runs(), widest, top)
+        tree = balance(size, renumbered(tree, [n + (n >= at) for n in range(size)]), Runs(), widest, top)
         check(tree, size, widest, top)
         assert members(tree) == list(range(size))
-    assert height(tree) <= height(arrange(size, Group([]), Runs(), widest, top)) * 2 + 1
+    assert height(tree) <= height(balance(size, Group([]), Runs(), widest, top)) * 2 + 1
 
 
 @pytest.mark.parametrize("texts", [[""] * 40, ["same words"] * 40, [f"word{n}" for n in range(40)]])
 @pytest.mark.parametrize(("widest", "top"), [(3, 2), (12, 8)])
 def test_members_with_nothing_to_tell_them_apart_still_fit(texts, widest, top):
-    tree = arrange(20, Group([]), Topics(texts[:20]), widest, top)
-    check(arrange(40, tree, Topics(texts), widest, top), 40, widest, top)
+    tree = balance(20, Group([]), Topics(texts[:20]), widest, top)
+    check(balance(40, tree, Topics(texts), widest, top), 40, widest, top)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_members_with_nothing_to_tell_them_apart_still_fit(texts, widest, top):
 )
 def test_topics_follow_the_subject_and_are_named_for_it(subjects):
     titles = [" ".join(random.Random(n).sample(subjects[n % 3].split(), 3)) for n in range(24)]
-    tree = arrange(24, Group([]), Topics([keywords(title, "") for title in titles]), 12, 8)
+    tree = balance(24, Group([]), Topics([keywords(title, "") for title in titles]), 12, 8)
     assert sorted(members(topic) for topic in tree.children) == [list(range(n, 24, 3)) for n in range(3)]
     own, around = phrases(" ".join(titles[::3]), ""), phrases(" ".join(titles), "")
     assert set(name(own, around).replace("・", ", ").split(", ")) <= set(subjects[0].split())
@@ -58,7 +58,7 @@ def test_topics_follow_the_subject_and_are_named_for_it(subjects):
 
 def test_a_member_of_two_subjects_has_a_second_home():
     topics = Topics(["hotel flight"] * 8 + ["salary bonus"] * 8 + ["hotel flight salary bonus"])
-    tree = arrange(17, Group([]), topics, 12, 8)
+    tree = balance(17, Group([]), topics, 12, 8)
     [(member, home)] = topics.second_homes(tree, range(17)).items()
     assert member == 16
     assert member not in members(home)

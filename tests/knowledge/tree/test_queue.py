@@ -104,15 +104,15 @@ def test_workers_share_subtrees_and_lose_no_save(held_up, rules, employee, edito
 
 
 def test_a_save_below_a_folder_that_was_just_claimed_reaches_its_guide(rules, employee, writer, monkeypatch):
-    below, arrange, writer.respond = folder("Below", rules), compiling.arrange_folders, gossiping
+    below, regroup, writer.respond = folder("Below", rules), compiling.regroup, gossiping
     write(rules, "a", "# A\n\nzqfirst")
 
     def after_the_claim(folders):
         monkeypatch.undo()
-        arrange(folders)
+        regroup(folders)
         write(below, "b", "# B\n\nText about zqlate.")
 
-    monkeypatch.setattr(compiling, "arrange_folders", after_the_claim)
+    monkeypatch.setattr(compiling, "regroup", after_the_claim)
     compile_now()
     assert entry(employee, "Rules").guide == "guide zqfirst zqlate"
 
@@ -140,3 +140,16 @@ def test_a_folder_that_breaks_the_compiler_is_shown_and_put_off(rules, editor, w
     writer.respond = sensitive
     compile_now()
     assert status.statuses(editor)[0].state == "done"
+
+
+def test_a_folder_that_breaks_the_compiler_does_not_take_its_batch_with_it(rules, editor, monkeypatch, settings):
+    settings.COMPILE_DELAY, regroup = 0, compiling.regroup
+    bad, good = folder("Bad", rules), folder("Good", rules)
+    write(bad, "a", "# A\n\nFirst.")
+    write(good, "b", "# B\n\nSecond.")
+    monkeypatch.setattr(compiling, "regroup", lambda folders: 1 / 0 if bad.pk in folders else regroup(folders))
+    with pytest.raises(ZeroDivisionError):
+        compile_pending()
+    compile_pending()
+    assert [each.state for each in status.statuses(editor)] == ["failed", "done", "waiting"]
+    assert status.tally(editor) == {"failed": 1, "done": 1, "waiting": 1}

@@ -11,8 +11,9 @@ from knowledge.actions.folders import save_folder
 from knowledge.models import Folder
 from knowledge.models.tree import Node
 from knowledge.search import search
-from knowledge.tree import guides, pins
+from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
+from knowledge.tree.guides import rewriting
 from tests.company import folder, person, write
 from tests.knowledge.tree.garden import entries, entry, marker, notes, shown
 from tests.knowledge.tree.stand_in import gossiping
@@ -62,18 +63,18 @@ def test_guides_cards_words_and_pins_go_with_the_content(hide, employee, editor,
 
 @pytest.mark.parametrize("wave", [0, 1])
 def test_a_compile_in_flight_cannot_write_it_back(hide, employee, gossip, monkeypatch, wave):
-    changing, waves = guides.changing, []
+    deriving, waves = rewriting.deriving, []
 
-    def after_the_calls(user):
+    def after_the_calls():
         waves.append(None)
         if len(waves) == wave + 1:
             hide()
-        return changing(user)
+        return deriving()
 
     def look():
         assert len(waves) <= wave or "zqsecret" not in shown(employee)
 
-    monkeypatch.setattr(guides, "changing", after_the_calls)
+    monkeypatch.setattr(rewriting, "deriving", after_the_calls)
     compile_now(look)
     assert len(waves) > wave + 1
 

@@ -8,7 +8,7 @@ from itertools import groupby, zip_longest
 from knowledge.models import Section
 from knowledge.models.tree import Kind, Node, Pin
 from knowledge.tree.extracts import describe, fingerprint, opening
-from knowledge.tree.grouping import Item, Runs, arrange, recall
+from knowledge.tree.grouping.balancing import Item, Runs, balance, recall
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Branch:
             yield from child.nodes()
 
 
-class Outline:
+class Layout:
     """Lays out a wording on the nodes of the previous one, so that what did not change keeps its guides."""
 
     def __init__(self, previous: Sequence[Node], widest: int) -> None:
@@ -80,7 +80,7 @@ class Outline:
                 return branches[item]
             return self._join(self.runs.get(item.identity or 0) or Node(kind=Kind.RUN), [*map(branch, item.children)])
 
-        top = arrange(len(branches), recall(node.pk, groups, numbers), Runs(), self.widest, self.widest)
+        top = balance(len(branches), recall(node.pk, groups, numbers), Runs(), self.widest, self.widest)
         return self._join(node, [*map(branch, top.children)])
 
     def _join(self, node: Node, children: list[Branch]) -> Branch:

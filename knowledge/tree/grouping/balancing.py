@@ -79,7 +79,7 @@ def recall(key: int | None, groups: Mapping[int | None, Sequence[int]], numbers:
     return Group(sorted(children, key=lambda child: min(members(child))), key)
 
 
-def arrange(size: int, before: Group, sorter: Sorter, widest: int, top: int, afresh: bool = False) -> Group:
+def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, afresh: bool = False) -> Group:
     """Group `size` members so that no group has over `widest` children, and the result at most `top`."""
     everyone: list[Item] = list(range(size))
     if size <= top:
@@ -123,7 +123,7 @@ def arrange(size: int, before: Group, sorter: Sorter, widest: int, top: int, afr
         items = [item for part in parts for item in ([Group(part)] if part is lightest else part)]
     result = Group(items)
     if height(result) > 2 * ceil(log(size, widest)) + 1 and not afresh:  # Growth at one spot has made it lopsided.
-        return arrange(size, before, sorter, widest, top, afresh=True)
+        return balance(size, before, sorter, widest, top, afresh=True)
     return result
 
 

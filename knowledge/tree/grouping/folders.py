@@ -9,15 +9,16 @@ from django.db.models.functions import Left
 
 from knowledge.actions.changes import changing, deriving
 from knowledge.models import Revision
-from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape, update_all
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape
+from knowledge.sql import update_all
 from knowledge.tree.extracts import describe, numbered
-from knowledge.tree.grouping import Group, Runs, arrange, members, recall
+from knowledge.tree.grouping.balancing import Group, Runs, balance, members, recall
 from knowledge.tree.staleness import erase, erase_cards
 
 OPENING = 2000  # The characters of a document by which it is clustered.
 
 
-def arrange_folders(folders: Collection[int]) -> None:
+def regroup(folders: Collection[int]) -> None:
     """Regroup those of the folders that need it. One that is written to meanwhile still needs it afterwards."""
     waiting = Compile.objects.filter(folder__any=folders, regroup=True)
     if not waiting.exists():
@@ -32,14 +33,14 @@ def arrange_folders(folders: Collection[int]) -> None:
         long = [node for node in nodes if sizes.get(node.pk, 0) > shape.of(node.folder).max_children]
         waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
     for node in long:
-        arrangement = Arrangement(node, shape.of(node.folder))
+        regrouping = Regrouping(node, shape.of(node.folder))
         with deriving():
             if Node.objects.filter(pk=node.pk, version=node.version).exists():
-                arrangement.store()
+                regrouping.store()
                 waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)
 
 
-class Arrangement:
+class Regrouping:
     """Worked out with no lock held, then stored at once, so that readers always see a whole tree."""
 
     def __init__(self, top: Node, shape: Shape) -> None:
@@ -47,7 +48,7 @@ class Arrangement:
         stored = Node.objects.filter(folder=top.folder_id, document=None, kind__in=GROUPS)
         self.stored = {node.pk: node for node in stored}
         listed = Node.objects.filter(parent__any=[top.pk, *self.stored]).exclude(kind__in=GROUPS)
-        fields = ("kind", "parent", "also", "revision", "rank", "label", "extract", "keywords")
+        fields = ("kind", "parent", "also", "revision", "rank", "label", "extract", "keywords", "card")
         self.members = sorted(listed.only(*fields), key=lambda node: node.rank)
         self.below: dict[int | None, list[int]] = defaultdict(list)
         for node in (*self.stored.values(), *self.members):
@@ -89,7 +90,7 @@ class Arrangement:
         Node.objects.filter(pk__any=self.stored.keys() - {node.pk for node in self.nodes.values()}).delete()
         # A withdrawal erases what lies above the document, so nothing elsewhere may still be derived from it.
         erase([self.nodes[group].pk for group in self.losers])
-        erase_cards(node.pk for node in reparented)
+        erase_cards(node.pk for node in reparented if node.card)
         keys = [self.nodes[group].pk for group in self.changed] + [node.parent_id or 0 for node in reparented]
         Node.objects.above(keys).filter(folder=self.top.folder_id).update(stale=True, version=F("version") + 1)
         regrouped = Node.objects.filter(pk__any=[self.nodes[group].pk for group in self.changed])
@@ -100,11 +101,11 @@ class Arrangement:
         afresh = self.top.folder.compile.afresh or any(node.kind != self.kind for node in self.stored.values())
         limits = self.shape.max_children, self.room, afresh
         if self.kind == Kind.RUN:
-            return arrange(len(self.members), before, Runs(), *limits)
-        from knowledge.tree.topics import Topics
+            return balance(len(self.members), before, Runs(), *limits)
+        from knowledge.tree.grouping.topics import Topics
 
         topics = Topics(self._keywords())
-        result = arrange(len(self.members), before, topics, *limits)
+        result = balance(len(self.members), before, topics, *limits)
         for group in result.descendants():
             for child in group.children:
                 if isinstance(child, int) and self.members[child].parent_id == group.identity:
@@ -113,7 +114,7 @@ class Arrangement:
         return result
 
     def _keywords(self) -> list[str]:
-        from knowledge.tree.topics import keywords
+        from knowledge.tree.grouping.topics import keywords
 
         unread = {node.revision_id: node for node in self.members if node.revision_id and not node.keywords}
         texts = Revision.objects.filter(pk__any=unread).values_list("pk", Left("text", OPENING))
@@ -148,7 +149,7 @@ class Arrangement:
         return losers, changed
 
     def _name(self) -> None:
-        from knowledge.tree.topics import name, phrases
+        from knowledge.tree.grouping.topics import name, phrases
 
         @cache
         def counts(group: Group) -> Counter[str]:

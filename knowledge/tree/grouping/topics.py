@@ -16,7 +16,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from threadpoolctl import ThreadpoolController
 
 from knowledge.search.words import KANJI, content_words
-from knowledge.tree.grouping import Group, Item, members
+from knowledge.tree.grouping.balancing import Group, Item, members
 
 KEYWORDS, DIMENSIONS, NEIGHBOURS, SAMPLE = 50, 96, 8, 2500
 ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9  # How like a second topic a member must be: outright, and beside its own.

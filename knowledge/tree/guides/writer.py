@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from knowledge.tree.extracts import clip, fingerprint
 if TYPE_CHECKING:
     from anthropic.types import Usage
 
-PROMPT = Path(__file__).with_name("guide_prompt.md").read_text(encoding="utf-8")
+PROMPT = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
 CALL_CHARACTERS, CALL_ITEMS, REPLY_TOKENS = 60_000, 24, 8000
 LABEL_BYTES, GUIDE_BYTES, LINE_BYTES, WORDS_BYTES = 80, 700, 240, 400
 FAILURES_IN_A_ROW = 4  # After these, the model is not called again in this compile.
@@ -28,7 +29,7 @@ MALFORMED = gettext_noop("The model's reply was malformed or incomplete.")
 class Child:
     title: str
     text: str = ""  # A leaf's, in full.
-    summary: str = ""  # Any other's guide.
+    summary: str = ""  # Any other's guide, if it has one.
 
 
 @dataclass(frozen=True)
@@ -55,18 +56,25 @@ class Written:
     guide: str = ""
     cards: dict[int, Card] = field(default_factory=dict)  # By the child's index.
     fault: str = ""
+    calls: int = 0
     usages: list["Usage"] = field(default_factory=list)
 
 
 class Writer:
-    """The model, for the length of one compile. Threads share it."""
+    """The model, for the length of one compile."""
 
     def __init__(self) -> None:
-        self.calls: list[None] = []  # Appending is atomic, where adding is not.
+        self.calls = 0
         self.failures = 0
         self.trouble = ""  # Why a call last failed outright.
 
-    def write(self, brief: Brief) -> Written:
+    def write(self, briefs: Sequence[Brief]) -> list[Written]:
+        with ThreadPoolExecutor(max(settings.COMPILE_CONCURRENCY, 1)) as threads:
+            results = list(threads.map(self._write, briefs))
+        self.calls += sum(written.calls for written in results)
+        return results
+
+    def _write(self, brief: Brief) -> Written:
         """Whatever is usable in the model's replies. More text than one call holds is read in several."""
         written = Written()
         for batch in _batches(brief.children):
@@ -77,11 +85,15 @@ class Writer:
             context = {key: text for key, text in (("name", brief.name), ("so_far", written.guide)) if text}
             reply = self._call(context | {"items": items}, written)
             written.label, written.guide = _line(reply, "label", LABEL_BYTES), _line(reply, "guide", GUIDE_BYTES)
-            cards = [_card(_part(reply.get("cards"), str(n))) for n in range(1, len(batch) + 1)]
-            for (index, _), card in zip(batch, cards, strict=True):
-                if card and (first := written.cards.setdefault(index, card)) is not card:
-                    first.words += f"、{card.words}"
-            if not (written.label and written.guide and all(cards)):
+            whole = bool(written.label and written.guide)
+            for n, (index, child) in enumerate(batch, 1):
+                if not (card := _card(_part(reply.get("cards"), str(n)))):
+                    whole &= not (child.text or child.summary)  # Of a bare title there may be nothing to say.
+                elif index in written.cards:
+                    written.cards[index].words += f", {card.words}"  # A later piece of a long text.
+                else:
+                    written.cards[index] = card
+            if not whole:
                 written.fault = written.fault or MALFORMED
         return written
 
@@ -89,15 +101,17 @@ class Writer:
         if self.failures >= FAILURES_IN_A_ROW:
             written.fault = self.trouble
             return {}
-        self.calls.append(None)
+        written.calls += 1
         try:
-            reply = claude.client().messages.create(
+            # Streamed, so that the timeout limits a silence and not the length of the reply.
+            with claude.client().messages.stream(
                 model=settings.COMPILE_MODEL,
                 max_tokens=REPLY_TOKENS,
                 system=PROMPT,
                 messages=[{"role": "user", "content": json.dumps(message, ensure_ascii=False, separators=(",", ":"))}],
                 output_config={"format": {"type": "json_schema", "schema": _schema(len(message["items"]))}},
-            )
+            ) as stream:
+                reply = stream.get_final_message()
             written.usages.append(reply.usage)
             text = "".join(block.text for block in reply.content if block.type == "text")
         except Exception as error:  # Cloud credentials fail with errors of their own libraries.
@@ -112,7 +126,7 @@ class Writer:
             return {}
         try:
             # An endpoint that ignores the schema may put a code fence around the object.
-            parsed: dict[str, Any] = json.loads(text[text.find("{") : text.rfind("}") + 1])
+            parsed: dict[str, Any] = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
         except (ValueError, RecursionError):
             return {}
         return parsed
@@ -139,7 +153,10 @@ def _batches(children: Sequence[Child]) -> Iterator[list[tuple[int, Child]]]:
 
 
 def _schema(items: int) -> dict[str, Any]:
-    """Each item has a required key, so a model that keeps to the schema can skip none."""
+    """Each item has a required key, so a model that keeps to the schema can skip none.
+
+    The cards come first, so that the guide is written after every item has been weighed.
+    """
 
     def record(properties: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
@@ -147,7 +164,7 @@ def _schema(items: int) -> dict[str, Any]:
     text = {"type": "string"}
     cards = record({str(n): {"$ref": "#/$defs/card"} for n in range(1, items + 1)})
     card = record({"line": text, "words": {"type": "array", "items": text}})
-    return record({"label": text, "guide": text, "cards": cards}) | {"$defs": {"card": card}}
+    return record({"cards": cards, "guide": text, "label": text}) | {"$defs": {"card": card}}
 
 
 def _part(reply: object, key: str) -> object:
@@ -160,6 +177,5 @@ def _line(reply: object, key: str, size: int) -> str:
 
 def _card(reply: object) -> Card | None:
     line, words = _line(reply, "line", LINE_BYTES), _part(reply, "words")
-    if not line or not isinstance(words, list):
-        return None
-    return Card(line, clip(", ".join(word for word in words if isinstance(word, str)), WORDS_BYTES))
+    listed = [word for word in (words if isinstance(words, list) else [words]) if isinstance(word, str)]
+    return Card(line, clip(", ".join(listed), WORDS_BYTES)) if line else None

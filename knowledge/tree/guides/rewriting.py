@@ -1,8 +1,7 @@
 """Bringing stale nodes' guides up to date: read, ask the model with no lock held, then store what is still true."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -11,11 +10,12 @@ from django.db.models import F
 from knowledge import claude, pricing
 from knowledge.actions.changes import deriving
 from knowledge.models import Section
-from knowledge.models.tree import GROUPS, Compile, Kind, Node, update_all
+from knowledge.models.folders import search_only
+from knowledge.models.tree import GROUPS, Compile, Kind, Node
+from knowledge.sql import update_all
 from knowledge.tree.extracts import describe
-from knowledge.tree.planting import search_only
+from knowledge.tree.guides.writer import Brief, Child, Writer, Written
 from knowledge.tree.staleness import children_of, set_words
-from knowledge.tree.writing import Brief, Child, Writer, Written
 
 
 @dataclass
@@ -33,25 +33,23 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
     jobs = [Job(node, children[node.pk]) for node in nodes]
     for job in jobs:
         describe(job.node, job.children)
-    _brief(jobs)
-    asking = {job.node.pk: job.brief for job in jobs if job.brief}
-    with ThreadPoolExecutor(max(settings.COMPILE_CONCURRENCY, 1)) as threads:
-        replies = dict(zip(asking, threads.map(writer.write, asking.values()), strict=True))
+    _give_briefs(jobs)
+    asking = [job for job in jobs if job.brief]
+    for job, written in zip(asking, writer.write([job.brief for job in jobs if job.brief]), strict=True):
+        job.written = written
     with deriving():
         current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
-        for job in jobs:
-            job.written = replies.get(job.node.pk)
         _account(jobs)
         _store([job for job in jobs if current.get(job.node.pk) == job.node.version])
 
 
-def _brief(jobs: Sequence[Job]) -> None:
+def _give_briefs(jobs: Sequence[Job]) -> None:
     """Decide which nodes need the model, and finish the others."""
-    unwritten = search_only(node.folder_id for job in jobs for node in (job.node, *job.children))
+    unwritten = search_only(job.node.folder_id for job in jobs)
     wanted = [job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.digest)]
     leaves = [child.section_id for job in wanted for child in job.children if child.section_id]
     texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))
-    briefs = {job.node.pk: _inputs(job, texts, unwritten) for job in wanted}
+    briefs = {job.node.pk: _brief(job, texts) for job in wanted}
     for job in jobs:
         node, brief = job.node, briefs.get(job.node.pk)
         carded = all(child.card for child in job.children if child.kind != Kind.FOLDER)
@@ -59,28 +57,25 @@ def _brief(jobs: Sequence[Job]) -> None:
         if brief and len(job.children) < 2 and not any(child.section_id for child in job.children):
             node.guide, node.digest = "".join(child.guide for child in job.children), brief.digest  # Nothing to add.
         elif brief and brief.digest == node.digest and carded:
-            pass
+            pass  # Its input is what it was.
         elif brief and claude.configured():
             job.brief = brief
         else:
             node.guide = node.digest = ""
 
 
-def _inputs(job: Job, texts: Mapping[int, list[str]], unwritten: Collection[int]) -> Brief:
+def _brief(job: Job, texts: Mapping[int, list[str]]) -> Brief:
     # Nothing from above the node goes in: a subfolder's readers may not be its parent's.
+    # Nor does any extract, which may quote a search-only folder further down.
     return Brief(
         "" if job.node.kind in GROUPS else job.node.label,
         [
             Child(child.label, text="\n".join(texts[child.section_id]))
             if child.section_id
-            else Child(child.caption or child.label, summary="" if child.folder_id in unwritten else _summary(child))
+            else Child(child.caption or child.label, summary=child.guide)
             for child in job.children
         ],
     )
-
-
-def _summary(node: Node) -> str:
-    return node.guide or node.extract
 
 
 def _store(jobs: Sequence[Job]) -> None:

@@ -1,0 +1,1 @@
+"""Keeping lists short: numbered things go into runs, and others into topics."""

@@ -1,0 +1,1 @@
+"""Having the model say what lies below each node."""
