@@ -1,9 +1,10 @@
-"""How an import of JSON rows, and following links among them, scale.
+"""How an import of JSON rows, and following links among them, scale, and what many small files cost.
 
 Usage: python -m benchmarks.importing [ROWS...]
 """
 
 import json
+import os
 import random
 import resource
 import sys
@@ -52,7 +53,30 @@ def measure(name: str, count: int) -> None:
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB", flush=True)
 
 
+def small_files(count: int) -> None:
+    from django.contrib.auth.models import User
+
+    from knowledge.actions.folders import save_folder
+    from knowledge.intake import uploading
+    from knowledge.intake.archives import File
+    from knowledge.intake.importing import Import
+    from knowledge.models import Folder
+
+    user = User.objects.create(username="uploader", is_superuser=True)
+    for way in ("imported", "uploaded"):
+        folder = save_folder(None, Folder(name=way))
+        files = [(f"{way}-{n}x.md", f"# 手当{n}規程\n第1条 手当は{n}円とする。".encode()) for n in range(count)]
+        wall, cpu = time.perf_counter(), sum(os.times()[:4])  # With the process that reads an upload.
+        if way == "imported":
+            list(Import(user, folder).run(File(name, data=data) for name, data in files))
+        else:
+            uploading.process(uploading.submit(user, folder, files).pk)
+        print(f"{count} files {way}: {sum(os.times()[:4]) - cpu:.1f} s CPU, {time.perf_counter() - wall:.1f} s")
+        assert folder.documents.count() == count
+
+
 if __name__ == "__main__":
     with stage():
+        small_files(200)
         for run, rows in enumerate(sys.argv[1:] or ["10000", "100000"]):
             measure("甲乙丙丁戊"[run], int(rows))

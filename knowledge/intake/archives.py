@@ -64,14 +64,14 @@ def _directory(directory: Path, folders: tuple[str, ...], root: Path) -> Iterato
         _check_depth(folders)
         paths = sorted(path for path in directory.iterdir() if not JUNK.fullmatch(path.name))
     except (OSError, Refused) as error:
-        yield File(_disk_name(directory), folders[:-1], problem=_problem(error))
+        yield File(system_name(directory.name), folders[:-1], problem=_problem(error))
         return
     for path in paths:
         if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(root)):
             problem = _("This link leads to a directory or out of the import. Import its target instead.")
-            yield File(_disk_name(path), folders, problem=problem)
+            yield File(system_name(path.name), folders, problem=problem)
         elif path.is_dir():
-            yield from _directory(path, (*folders, _disk_name(path)), root)
+            yield from _directory(path, (*folders, system_name(path.name)), root)
         else:
             yield from _file(path, folders)
 
@@ -83,9 +83,9 @@ def _file(path: Path, folders: tuple[str, ...]) -> Iterator[File]:
             raise Refused(_("This is not a regular file. Save its content as a file and import that."))
         data = path.read_bytes()
     except (OSError, Refused) as error:
-        yield File(_disk_name(path), folders, problem=_problem(error))
+        yield File(system_name(path.name), folders, problem=_problem(error))
     else:
-        yield from _expand(File(_disk_name(path), folders, data))
+        yield from _expand(File(system_name(path.name), folders, data))
 
 
 def _expand(file: File, allowance: _Allowance | None = None, depth: int = 0) -> Iterator[File]:
@@ -153,8 +153,9 @@ def _packed_name(info: zipfile.ZipInfo) -> str:
     return _tidy(info.filename if is_marked else _decode_name(info.filename.encode("cp437"))).replace("\\", "/")
 
 
-def _disk_name(path: Path) -> str:
-    return _tidy(_decode_name(os.fsencode(path.name)))
+def system_name(name: str) -> str:
+    """A name from the disk or the command line, where it may be in Shift_JIS whatever the locale says."""
+    return _tidy(_decode_name(os.fsencode(name)))
 
 
 def _decode_name(name: bytes) -> str:

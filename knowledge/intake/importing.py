@@ -116,10 +116,9 @@ class Import:
         for entry, document in entries:
             draft = entry.draft
             wording = Wording(document, draft.title, draft.text, self.effective or draft.effective, source)
+            if document.pk and len(entries) == 1 and not _supersedes(wording, file.name, warnings):
+                continue
             if document.pk and document.origin != entry.origin:
-                renamed = identity.file_of(document) != file.name
-                if renamed and len(entries) == 1 and not _supersedes(wording, file.name, warnings):
-                    continue
                 has_new_path = identity.row_of(document.origin) != identity.row_of(entry.origin)
                 if draft.id and has_new_path and entry.folder.pk != document.folder_id:
                     moves[entry.folder].append(document)
@@ -161,20 +160,22 @@ class _Previewed(Exception):
 
 
 def _supersedes(wording: Wording, name: str, warnings: list[str]) -> bool:
-    """Whether a file of another name is to be published. An old edition, met again, must not push the new one out."""
-    document, before = wording.document, identity.file_of(wording.document)
-    if document.revisions.filter(digest=wording.digest, source__name=name).exists():
+    """Whether the file is to be published. An old edition, met again, must not push the new one out."""
+    document = wording.document
+    day = wording.effective or timezone.localdate()
+    earlier = document.revisions.filter(cancelled=False, source__isnull=False, effective__lte=day)
+    before = earlier.order_by("effective", "number").values_list("source__name", flat=True).last()
+    is_older = before and editions.is_older(editions.stem(name), editions.stem(before))
+    is_renamed = identity.file_of(document) != name
+    if (is_older or is_renamed) and document.revisions.filter(digest=wording.digest, source__name=name).exists():
         return False
-    latest = max(revision.effective for revision in document.revisions.only("effective", "document"))
-    if (
-        editions.is_older(editions.stem(name), editions.stem(before))
-        and (wording.effective or timezone.localdate()) >= latest
-    ):
+    if is_older:
         raise Refused(
             _("By its name it is an earlier edition of %s. Import it with its own effective date, or rename it.")
             % before
         )
-    warnings.append(_("Taken as another edition of the document %s.") % document.key)
+    if is_renamed:
+        warnings.append(_("Taken as another edition of the document %s.") % document.key)
     return True
 
 

@@ -77,5 +77,7 @@ def _finish(draft: Draft, stem: str) -> Draft:
 
 def _tidy(text: str) -> str:
     text = re.sub("\r\n|[\r\v\f\x85\u2028\u2029]", "\n", INVISIBLE.sub("", text)).replace("\xa0", " ")
+    if unicodedata.is_normalized("NFC", text):
+        return text
     # Only around combining marks: NFC would also replace the old kanji forms that names use.
     return re.sub(".[\u0300-\u036f\u3099\u309a]+", lambda marked: unicodedata.normalize("NFC", marked[0]), text)

@@ -63,12 +63,14 @@ def clean(text: str, *, excerpt: bool = False) -> tuple[str, list[str]]:
     An excerpt may have been cut in the middle of a comment; in a whole text, an open comment is a mistake.
     """
     warnings: list[str] = []
-    text = _without_comments(text, warnings, excerpt)
-    text = _without_html(_without_templates(text, warnings), warnings)
-    if (kept := STRUCK.sub(lambda found: found["code"] or "", text)) != text:
+    if re.search(r"[<{]|&#?\w+;", text):  # Most texts have none, and these passes are slow.
+        text = _without_comments(text, warnings, excerpt)
+        text = _without_html(_without_templates(text, warnings), warnings)
+    if "~~" in text and (kept := STRUCK.sub(lambda found: found["code"] or "", text)) != text:
         text = kept
         warnings.append(omissions.struck())
-    text = BARE_TABLE.sub(_with_outer_pipes, "\n".join(line.rstrip() for line in text.split("\n")))
+    text = "\n".join(line.rstrip() for line in text.split("\n"))
+    text = BARE_TABLE.sub(_with_outer_pipes, text) if "|" in text else text
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n"), list(dict.fromkeys(warnings))
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from knowledge.access import grants_on
 from knowledge.errors import Refused
 from knowledge.intake import archives, dates
-from knowledge.intake.archives import File
+from knowledge.intake.archives import File, system_name
 from knowledge.intake.importing import Import, Report
 from knowledge.models import Document
 
@@ -20,8 +20,10 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-        parser.add_argument("--folder", required=True, metavar="A/B", help="created if needed")
-        parser.add_argument("--readers", metavar="GROUP", help="restrict the folder to this group, created if needed")
+        parser.add_argument("--folder", required=True, type=system_name, metavar="A/B", help="created if needed")
+        parser.add_argument(
+            "--readers", type=system_name, metavar="GROUP", help="restrict the folder to this group, created if needed"
+        )
         parser.add_argument("--effective", metavar="DATE", help="the day on which the wording takes effect")
         parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
 

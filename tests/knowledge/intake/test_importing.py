@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import zipfile
 from datetime import timedelta
 
@@ -114,6 +115,21 @@ def test_editions_in_one_batch_leave_the_newest_in_force(run):
     assert "earlier edition" in reports[1]["error"]
     assert statuses(run({"t_v9.md": TRAVEL}, "--effective", "令和2年4月1日")) == ["revised"]
     assert "12,000" in readable(person("root", is_superuser=True))["t"]
+    assert statuses(run({"t_v9.md": TRAVEL})) == ["unchanged"]
+    assert statuses(run({"t_v9.md": TRAVEL.replace("9,000", "9,500")})) == ["failed"]
+
+
+def test_an_old_edition_is_refused_also_while_a_newer_one_is_scheduled(run):
+    run({"t_2027.md": RAISED}, "--effective", str(timezone.localdate() + timedelta(days=90)))
+    assert statuses(run({"t_2026.md": TRAVEL})) == ["revised"]
+    assert statuses(run({"t_2025.md": TRAVEL.replace("9,000", "5,000")})) == ["failed"]
+    assert "9,000" in readable(person("root", is_superuser=True))["t"]
+
+
+def test_names_typed_in_a_shift_jis_terminal(run):
+    folder_name, group_name = (os.fsdecode(name.encode("cp932")) for name in ("規程", "社員"))
+    run({"travel.md": TRAVEL}, "--readers", group_name, into=folder_name)
+    assert (Folder.objects.get().name, Group.objects.get().name) == ("規程", "社員")
 
 
 @pytest.mark.parametrize(
