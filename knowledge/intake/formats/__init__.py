@@ -33,8 +33,8 @@ READERS = {
     ".xml": "egov",
 }
 SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".jtd": ".docx", ".xls": ".xlsx", ".ods": ".xlsx"}
-# Postgres cannot store NUL or half a surrogate pair; the rest are invisible, and hide words from search.
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
+# Postgres cannot store NUL or half a surrogate pair; colour codes and the rest are invisible, and hide words.
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
 
 
 def read(name: str, data: bytes) -> list[Draft]:

@@ -39,7 +39,7 @@ def test_bytes_that_read_as_both_western_and_japanese_are_not_guessed_at(word, e
 
 
 def test_invisible_marks_neither_change_the_encoding_nor_stay():
-    assert draft("a.txt", "Rule \u200e12.3 か\u3099 \ufa19").text == "Rule 12.3 が \ufa19"
+    assert draft("a.txt", "\x1b[1mRule\x1b[0m \u200e12.3 か\u3099 \ufa19").text == "Rule 12.3 が \ufa19"
 
 
 @pytest.mark.parametrize(
