@@ -49,7 +49,8 @@ def references(text: str) -> Iterator[Reference]:
             place = address(f"{word} {step['number']}")
             if word != "paragraph" or "." in place:
                 targets.append(span(targets.pop()[0], place) if step["range"] and targets else (place,))
-        yield from (Reference(_LEAD_IN.sub("", match[0]), names, target, exception) for target in targets)
+        for target in targets:
+            yield Reference(_LEAD_IN.sub("", match[0]), names, target, exception, by_one_word=len(words) == 1)
 
 
 def _name_starts(words: list[str]) -> list[int]:

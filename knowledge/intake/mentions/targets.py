@@ -26,11 +26,12 @@ class Reference:
     addresses: tuple[str, ...]  # "" is the whole regulation, and "5+" every 第5条の….
     exception: bool = False
     take: int = 0  # How many of the addresses that exist are meant: the first so many, or below 0 the last. 0 is all.
+    by_one_word: bool = False  # "Section 15 of FSMR", "Article 3 of Federal Decree 20": mostly an outside law.
 
     @property
     def outside(self) -> bool:
         """Whether it is to a law or an unnamed regulation, which nobody expects to find here."""
-        return bool(self.names and _LAW.search(self.names[0]))
+        return self.by_one_word or bool(self.names and _LAW.search(self.names[0]))
 
 
 def normal(name: str) -> str:

@@ -46,6 +46,13 @@ def test_references(text, expected):
     assert found(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "outside"), [("FSMR", True), ("Federal Decree 20", True), ("the Pay Act", True), ("the Pay Policy", False)]
+)
+def test_a_law_or_a_bare_abbreviation_is_not_expected_here(name, outside):
+    assert references(f"See section 3 of {name}.", "1", {})[0].outside == outside
+
+
 def test_an_enforcement_order_calls_its_act_by_one_letter():
     assert found("法第二条に規定する", title="労働基準法施行規則") == ["労働基準法#2"]
 
