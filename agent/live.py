@@ -50,7 +50,7 @@ async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepVi
 
 def _look(user: User, walk: Walk, after: int) -> tuple[list[StepView], bool]:
     try:
-        found = steps(user, walk, after)
+        found = steps(user, walk, after, brief=True)
         if found:
             return found, found[-1].kind == "ended"
         return [], walk.steps.filter(kind="ended", number__lte=after).exists()

@@ -85,5 +85,5 @@ def _earlier(trail: Trail) -> list[Walk]:
     turns = [turn for turn in reversed(ended) if sight.sees_all(turn)]
     for turn in turns:
         trail.depend_on(folders=turn.folders, documents=turn.documents, documents_read=turn.documents_read)
-        trail.depend_on_departed(turn.folders, at__gt=turn.started)
+        trail.depend_on_departed(turn.folders, at=turn.started)
     return turns

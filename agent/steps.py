@@ -27,7 +27,7 @@ _CONTENT = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}
 # One query, so that a running walk's row knows of all that its steps hold.
 _STEPS = """
-SELECT number, at, kind, data, folders, documents, documents_read
+SELECT number, at, kind, data - %(omitted)s::text[], folders, documents, documents_read
 FROM agent_record JOIN agent_walk ON agent_walk.id = walk_id
 WHERE walk_id = %(walk)s AND number > %(after)s ORDER BY number
 """
@@ -54,8 +54,9 @@ class StepView:
     places: list[Place]
 
 
-def steps(viewer: User, walk: Walk, after: int = 0) -> list[StepView]:
-    rows, walk = fetch(_STEPS, walk=walk.pk, after=after), copy(walk)
+def steps(viewer: User, walk: Walk, after: int = 0, *, brief: bool = False) -> list[StepView]:
+    """`brief` leaves out the text that the navigator was shown, which is most of a walk."""
+    rows, walk = fetch(_STEPS, walk=walk.pk, after=after, omitted="{lines,summary}" if brief else "{}"), copy(walk)
     if rows:
         walk.folders, walk.documents, walk.documents_read = rows[0][4:]
     sight = Sight.of(viewer, [walk])

@@ -1,7 +1,7 @@
 """A walk in progress: what it has read, and the record that it leaves as it goes."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -14,11 +14,14 @@ from agent.citations import citation
 from agent.endings import Ending, Halt
 from agent.excerpts import Excerpt, Passage
 from agent.models import ENDED, Record, Status, Walk
+from agent.viewing import gone
 from knowledge.access import Reader
-from knowledge.models import Document
-from knowledge.models.folders import Departure
+from knowledge.sql import fetch
 
 OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
+_DEPARTED = """
+SELECT folders, documents FROM knowledge_departure WHERE hosts && %(hosts)s AND (stamp > %(stamp)s OR at > %(at)s)
+"""
 
 
 @dataclass
@@ -53,10 +56,10 @@ class Trail:
         for column, keys in sources.items():
             setattr(self.walk, column, sorted({*getattr(self.walk, column), *keys}))
 
-    def depend_on_departed(self, hosts: list[int], **since: object) -> None:
-        """The guides of these folders drew on what has since left them."""
-        for departure in Departure.objects.filter(hosts__overlap=hosts, **since):
-            self.depend_on(folders=departure.folders, documents=departure.documents)
+    def depend_on_departed(self, hosts: list[int], *, stamp: int | None = None, at: datetime | None = None) -> None:
+        """The guides of these folders drew on what has left them since that stamp or time."""
+        for folders, documents in fetch(_DEPARTED, hosts=set(hosts), stamp=stamp, at=at):
+            self.depend_on(folders=folders, documents=documents)
 
     def say(self, answer: str, cited: list[Passage]) -> None:
         """Log the answer as it now stands. The asker is shown only what is logged."""
@@ -75,11 +78,10 @@ class Trail:
         """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
         before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
         if self.reader.stamp != before.stamp:
-            self.depend_on_departed(self.walk.folders, stamp__gt=before.stamp)
+            self.depend_on_departed(self.walk.folders, stamp=before.stamp)
         intact = self.reader.folder_ids.issuperset(self.walk.folders)
         if intact and self.reader.stamp != before.stamp:
-            changed = Document.objects.filter(pk__any=self.walk.documents, stamp__gt=before.stamp)
-            intact = not changed.exclude(folder__any=self.reader.folder_ids, withdrawn=False).exists()
+            intact = not gone(set(self.walk.documents), self.reader.folder_ids, since=before.stamp)
         if not intact:
             raise Halt(Ending.ACCESS_CHANGED)
 

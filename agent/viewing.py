@@ -1,7 +1,7 @@
 """Looking at a stored walk. What it took from folders that the viewer may not read now is masked."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
@@ -31,7 +31,7 @@ WHERE auth_user.id = %(user)s AND is_active AND codename = 'review_walks' AND (i
 """
 _GONE = """
 SELECT id, folder_id FROM knowledge_document
-WHERE id = ANY(%(documents)s) AND (withdrawn OR folder_id != ALL(%(folders)s))
+WHERE id = ANY(%(documents)s) AND stamp > %(since)s AND (withdrawn OR folder_id != ALL(%(folders)s))
 """
 
 
@@ -54,6 +54,11 @@ def readable_by(user: User) -> Q:
     folders = folder_ids(user)
     since = Departure.objects.filter(at__gt=OuterRef("started"), hosts__overlap=OuterRef("folders"))
     return Q(_within(folders), ~Exists(since.exclude(_within(folders))))
+
+
+def gone(documents: Set[int], folders: Set[int], since: int = -1) -> dict[int, int]:
+    """Those of the documents that are withdrawn or outside these folders, each with the folder that it is in."""
+    return dict(fetch(_GONE, documents=documents, folders=folders, since=since))
 
 
 def _within(folders: frozenset[int]) -> Q:
@@ -91,9 +96,9 @@ class Sight:
         if unread and not strict and (viewer.is_superuser or all(walk.user_id == viewer.pk for walk in walks)):
             # Only an empty folder can be deleted, which leaves nothing to hide from those who had it.
             folders |= unread - Folder.objects.only("pk").in_bulk(unread).keys()
-        gone = fetch(_GONE, documents={key for walk in walks for key in walk.documents}, folders=folders)
-        forbidden = frozenset(key for key, folder in gone if folder not in folders)
-        withdrawn = frozenset(() if reviewer else (key for key, _folder in gone))
+        lost = gone({key for walk in walks for key in walk.documents}, folders)
+        forbidden = frozenset(key for key, folder in lost.items() if folder not in folders)
+        withdrawn = frozenset(() if reviewer else lost)
         clouded = defaultdict(set) if viewer.is_superuser and not strict else _clouded(folders, walks)
         return cls(reviewer, folders, forbidden, withdrawn, clouded)
 

@@ -1,11 +1,14 @@
 """The number and seal of a recent record, kept outside the database, where they expose a cut-off tail."""
 
 from pathlib import Path
+from threading import Lock
 
 from django.conf import settings
 from filelock import FileLock
 
 from agent.models import Record
+
+_advancing = Lock()  # Threads wait on this, since waiting on the file means polling.
 
 
 def read() -> tuple[int, str]:
@@ -17,7 +20,7 @@ def read() -> tuple[int, str]:
 def advance(record: Record) -> None:
     """Move forward, but never past a record that has vanished or changed: that would bury the evidence."""
     path = Path(settings.AUDIT_CHECKPOINT)
-    with FileLock(f"{path}.lock", poll_interval=0.002):
+    with _advancing, FileLock(f"{path}.lock", poll_interval=0.002):
         number, seal = read()
         if record.number > number and (not number or Record.objects.filter(number=number, seal=seal).exists()):
             draft = path.with_name(f"{path.name}.draft")

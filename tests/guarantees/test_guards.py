@@ -111,7 +111,7 @@ GUARDS = {
     "revocation in mid-walk": (
         "agent.trail:Trail.check_access", "if not intact:", "if False:", [("during", ASK, REVOKE)], ""),
     "withdrawal in mid-walk": (
-        "agent.trail:Trail.check_access", ", withdrawn=False", "", [("during", ASK, WITHDRAW)], ""),
+        "agent.viewing:_GONE", "withdrawn OR ", "", [("during", ASK, WITHDRAW)], ""),
     "follow-ups": (
         "agent.opening:_earlier", "if sight.sees_all(turn)", "", [WITHDRAW, ASK], ""),
     "other people's walks": (
