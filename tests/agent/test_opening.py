@@ -11,6 +11,8 @@ from agent.signposts import find, signposts
 from agent.steps import walk_record
 from knowledge.access import Reader
 from knowledge.actions.documents import move
+from knowledge.actions.publishing import Wording, publish
+from knowledge.models import Document
 from tests.company import folder, write
 
 
@@ -37,6 +39,15 @@ def test_a_small_library_is_mapped_whole_and_the_map_is_shared_until_a_write(com
     assert outline(Reader.of(company.outsider), 3000).excerpt.text == ""
     move(None, [company.leave], company.secrets)
     assert "Leave" not in outline(Reader.of(company.employee), 3000).excerpt.text
+
+
+def test_a_folder_too_wide_to_list_takes_nothing_from_the_rest_of_the_map(company):
+    minutes = folder("Minutes", readers=["Staff"], search_only=True)
+    publish(None, [Wording(Document(key=f"m{n}", folder=minutes), f"Meeting {n}", "Agreed.", None) for n in range(101)])
+    mapped = outline(Reader.of(company.employee), 3000).excerpt.text
+    assert "Minutes" in mapped
+    assert "Meeting" not in mapped
+    assert "Sick leave" in mapped
 
 
 def test_a_large_library_keeps_every_budget(company):

@@ -1,14 +1,15 @@
 import pytest
+from django.contrib.auth.models import Permission
 
 from agent import reviewing
 from agent.evaluation import saved
 from agent.models import Walk
 from agent.steps import routes, steps, walk_record
-from agent.viewing import Sight, readable_by, view
+from agent.viewing import Sight, is_reviewer, readable_by, view
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from tests.agent.walking import ask, citing, seen
-from tests.company import person
+from tests.company import group, person
 from tests.messages_api import tool_use
 
 
@@ -20,6 +21,20 @@ def everything(viewer, walk):
 def secret_walk(company, model):
     model.script([tool_use("read_document", ids=["zephyr-plan", "leave"])], citing("777,000", "The zephyr pays"))
     return ask(company.hr, "What is the retention bonus?")
+
+
+def test_a_reviewer_is_whoever_django_would_permit(company):
+    group("Audit").permissions.add(Permission.objects.get(codename="review_walks"))
+    group("Clerks").permissions.add(Permission.objects.get(codename="view_user"))
+    people = {
+        person("direct", reviewer=True): True,
+        person("member", "Audit"): True,
+        person("root", is_superuser=True): True,
+        person("clerk", "Clerks", is_staff=True): False,
+        person("left", "Audit", is_superuser=True, is_active=False): False,
+    }
+    assert {user: is_reviewer(user) for user in people} == people
+    assert {user: user.has_perm("agent.review_walks") for user in people} == people
 
 
 def test_a_reviewer_sees_only_what_comes_from_their_own_folders(company, secret_walk):
