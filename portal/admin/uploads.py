@@ -24,10 +24,9 @@ from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.differences import differences
 from portal.admin.hierarchy import Hierarchy, folder_field
 from portal.admin.revisions import effective_field, revision_of, sections_of
+from portal.files import MOST_BYTES, contents
 from portal.pages.guard import SignedIn
 
-MEGABYTE = 1024 * 1024
-MAX_BYTES = 200 * MEGABYTE
 DOCUMENTS = 10  # Of one file, on a page.
 # What became of a file, what would, and the badge's colour.
 STATUSES = {
@@ -48,11 +47,6 @@ class UploadForm(forms.Form):
     preview = forms.BooleanField(
         label=_("Let me check how the files are split before they are published"), required=False, initial=True
     )
-
-    def clean_chosen(self) -> list[tuple[str, bytes]]:
-        if sum(file.size for file in self.cleaned_data["chosen"]) > MAX_BYTES:
-            raise forms.ValidationError(_("Upload at most %d MB at a time.") % (MAX_BYTES // MEGABYTE))
-        return [(file.name, file.read()) for file in self.cleaned_data["chosen"]]
 
 
 def uploads_of(user: User) -> QuerySet[Any]:
@@ -76,7 +70,8 @@ class UploadAdmin(ScopedAdmin[Upload]):
         form.fields["folder"] = folder_field(hierarchy, label=_("Into folder"))
         if form.is_valid():
             with errors_on(form):
-                upload = uploading.submit(request.user, files=form.cleaned_data.pop("chosen"), **form.cleaned_data)
+                files = contents(form.cleaned_data.pop("chosen"))
+                upload = uploading.submit(request.user, files=files, **form.cleaned_data)
                 return redirect("admin:knowledge_upload_detail", upload.pk)
         return self.render(
             request,
@@ -85,7 +80,7 @@ class UploadAdmin(ScopedAdmin[Upload]):
             form=form,
             has_folders=bool(hierarchy.folders),
             suffixes=",".join([*formats.READERS, ".zip"]),
-            limits={"files": settings.DATA_UPLOAD_MAX_NUMBER_FILES, "each": MAX_FILE_BYTES, "total": MAX_BYTES},
+            limits={"files": settings.DATA_UPLOAD_MAX_NUMBER_FILES, "each": MAX_FILE_BYTES, "total": MOST_BYTES},
         )
 
     def detail_page(self, request: SignedIn, pk: int) -> HttpResponse:

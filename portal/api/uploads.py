@@ -7,11 +7,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from knowledge import access
 from knowledge.intake import uploading
-from knowledge.intake.formats.limits import check_size
 from knowledge.models import Level
 from knowledge.models.uploads import Upload
 from portal.api.schemas import Day, found, gives
 from portal.api.security import WritingToken
+from portal.files import contents
 from portal.pages.guard import SignedIn
 
 router = Router(tags=["Documents"])
@@ -44,8 +44,7 @@ def upload(
 ) -> Status[Job]:
     """Queue files or ZIP archives for import. A file that was imported before revises its document."""
     place = found(access.folders_for(request.user, Level.EDIT).filter(pk=folder))
-    check_size(sum(file.size or 0 for file in files))  # Before they are read into memory.
-    job = uploading.submit(request.user, place, [(file.name or "", file.read()) for file in files], effective)
+    job = uploading.submit(request.user, place, contents(files), effective)
     return Status(202, read_upload(request, job.pk))
 
 

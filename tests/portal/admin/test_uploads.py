@@ -3,7 +3,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from knowledge.intake import uploading
 from knowledge.models import Document
 from knowledge.models.uploads import Upload
-from portal.admin import uploads
 from tests.portal.admin.desk import url
 
 PARKING = "# 駐車場規程\n\n第1条（目的）\n駐車場の利用を定める。\n\n第2条（料金）\n月3,000円とする。\n"
@@ -46,7 +45,7 @@ def test_a_revised_file_is_compared_before_it_is_published_and_can_be_discarded(
 
 def test_no_files_or_too_many_bytes_are_refused(plant, editor, monkeypatch):
     assert "Choose at least one file" in editor.open("knowledge_upload_add").press("Upload")
-    monkeypatch.setattr(uploads, "MAX_BYTES", 3)
+    monkeypatch.setattr("portal.files.MOST_BYTES", 3)
     data = {"folder": plant.plant.pk, "chosen": SimpleUploadedFile("a.md", b"text")}
     assert "Upload at most" in editor.post(url("knowledge_upload_add"), data)
     assert not Upload.objects.exists()

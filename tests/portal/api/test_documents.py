@@ -8,7 +8,6 @@ from django.utils import timezone
 from agent.models import Record
 from knowledge.actions.documents import set_withdrawn
 from knowledge.intake import uploading
-from knowledge.intake.formats import limits
 from tests.company import LEAVE, folder, person, write
 
 
@@ -119,5 +118,5 @@ def test_uploading(api, company, desk, monkeypatch):
     }
     assert api(company.employee).get("/api/documents/parking").json()["title"] == "駐車場規程"
     assert api(company.employee).get(address).status_code == 404
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 5)
-    assert "larger than" in upload(editor, desk.pk, a=b"Text", b=b"Text").json()["detail"]
+    monkeypatch.setattr("portal.files.MOST_BYTES", 5)
+    assert "Upload at most" in upload(editor, desk.pk, a=b"Text", b=b"Text").json()["detail"]
