@@ -26,6 +26,12 @@ def inert(text: str) -> str:
     return _OUR_TAGS.sub("&lt;", text)
 
 
+def shortened(text: str, size: int) -> str:
+    """On one line, in at most `size` bytes."""
+    data = " ".join(text.split()).encode()
+    return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
+
+
 class Line(NamedTuple):
     """The log masks a line from whoever cannot read its folder and document."""
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from agent.excerpts import Excerpt, inert
-from agent.signposts import shortened
+from agent.excerpts import Excerpt, inert, shortened
 from knowledge.access import Reader
 from knowledge.tree import browsing
 from knowledge.tree.browsing import Entry

@@ -37,8 +37,8 @@ def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
 
 def _with_context(hit: Hit, budget: int) -> list[Passage]:
     """The paragraph to cite, then the others that fit beside it."""
-    shown = best_part(hit, budget) or [passages(hit.section)[hit.paragraphs()[0]]]
-    return sorted(shown, key=lambda passage: passage.paragraph != hit.paragraphs()[0] + 1)
+    best = passages(hit.section)[hit.best_paragraphs[0]]
+    return sorted(best_part(hit, budget) or [best], key=lambda passage: passage.paragraph != best.paragraph)
 
 
 def _read(trail: Trail, shown: list[Passage]) -> bool:

@@ -23,12 +23,8 @@ class Hit:
         """The positions of these texts, from 0, the best match for the question first."""
         return best_first(texts, self.weights)
 
-    def paragraphs(self) -> list[int]:
-        """The positions of the section's paragraphs, the best first."""
-        return self._paragraphs
-
     @cached_property
-    def _paragraphs(self) -> list[int]:
+    def best_paragraphs(self) -> list[int]:
         return self.order(self.section.paragraphs)
 
 

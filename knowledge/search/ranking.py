@@ -23,7 +23,7 @@ CANDIDATES, FINALISTS = 200, 70
 HEADING, HEADING_B = 0.4, 0.8
 ADJACENT, NEAR = 0.6, 0.25
 NEAR_IN_QUESTION, NEAR_IN_TEXT = 3, 4
-WEAK = 0.45  # Below this strength a match is most likely chance.
+WEAK = 0.4  # Below this strength a match is most likely chance.
 FIRST = 1.4  # The first paragraph tends to state the rule, and the others to refine it.
 MOST_COMPARED, MOST_SOUGHT = 60_000, 100  # Characters of a section, and terms, by which its best paragraph is chosen.
 

@@ -60,7 +60,7 @@ def library(request: SignedIn, pk: int | None = None) -> HttpResponse:
         raise NotFound
     context: dict[str, Any] = {"form": form}
     if form.is_valid() and (query := form.cleaned_data["q"]):
-        hits = [_found(hit.section, next(iter(hit.paragraphs()), 0)) for hit in search(reader, query, HITS)]
+        hits = [_found(hit.section, next(iter(hit.best_paragraphs), 0)) for hit in search(reader, query, HITS)]
         return render(request, "portal/pages/search.html", context | {"query": query, "hits": hits})
     # A folder whose parent is forbidden stands at the top.
     below = [folder for folder in folders.values() if (folder.parent_id if folder.parent_id in folders else None) == pk]
