@@ -1,6 +1,6 @@
 """What the compiler costs in model calls, and how it scales.
 
-python -m benchmarks.compile calls CORPUS.jsonl [QUESTIONS.jsonl]
+python -m benchmarks.compile calls CORPUS.jsonl [QUESTIONS.jsonl] [--additions N]
 python -m benchmarks.compile scale CORPUS.jsonl [--sections 10000]
 """
 
@@ -74,7 +74,7 @@ def together(questions: list[Row], prefix: str) -> dict[str, float]:
     }
 
 
-def calls(rows: list[Row], questions: list[Row]) -> None:
+def calls(rows: list[Row], questions: list[Row], additions: int | None) -> None:
     from django.conf import settings
 
     from knowledge.actions.documents import set_withdrawn
@@ -107,10 +107,10 @@ def calls(rows: list[Row], questions: list[Row]) -> None:
         print("One removal, calls:", spread([counted(set_withdrawn, None, [each], True) for each in documents]))
 
         rows = [row | {"id": f"grown-{row['id']}"} for row in rows]
-        half = len(rows) // 2
-        counted(load, rows[:half], "Grown")
-        print("One addition, calls:", spread([counted(load, [row], "Grown", row["id"]) for row in rows[half:]]))
-        print("Shape after growing from half:", shape("Grown"), together(questions, "grown-") if questions else "")
+        start = len(rows) - additions if additions else len(rows) // 2
+        counted(load, rows[:start], "Grown")
+        print("One addition, calls:", spread([counted(load, [row], "Grown", row["id"]) for row in rows[start:]]))
+        print(f"Shape after growing from {start}:", shape("Grown"), together(questions, "grown-") if questions else "")
 
 
 def invented(rows: list[Row], count: int, flat: bool) -> list[Row]:
@@ -182,12 +182,13 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("questions", type=Path, nargs="?")
     parser.add_argument("--sections", type=int, default=10_000)
+    parser.add_argument("--additions", type=int, help="documents to add one by one, if not half of the corpus")
     options = parser.parse_args()
     if options.what == "scale":
         scale(options.corpus, options.sections)
     else:
         with stage():
             if options.what == "calls":
-                calls(read(options.corpus), read(options.questions) if options.questions else [])
+                calls(read(options.corpus), read(options.questions) if options.questions else [], options.additions)
             else:
                 case(read(options.corpus), options.sections, options.what == "flat")

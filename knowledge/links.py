@@ -65,15 +65,15 @@ class _Target(NamedTuple):
     number: str
 
 
-def around(reader: Reader, sections: Iterable[Section], limit: int = LIMIT) -> dict[int, list[Link]]:
+def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back: int = LIMIT) -> dict[int, list[Link]]:
     """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
     links: dict[int, list[Link]] = {section.pk: [] for section in sections}
-    found, resolver = _mentions_around(reader, links.keys(), limit), _resolver(reader)
+    found, resolver = _mentions_around(reader, links.keys(), back), _resolver(reader)
     ends: dict[tuple[int, int, bool], _Mention] = {}
     folders = {mention.folder for mention in found}
     for mention, targets in zip(found, resolver.resolve(found), strict=True):
         if mention.section in links:
-            for target, folder in islice(targets.items(), limit):
+            for target, folder in islice(targets.items(), ahead):
                 ends.setdefault((mention.section, target, False), mention)
                 folders.add(folder)
         for target in targets.keys() & links.keys():
@@ -87,7 +87,7 @@ def around(reader: Reader, sections: Iterable[Section], limit: int = LIMIT) -> d
 
 def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Link]]:
     """Everything that refers to each section, for someone who is about to change it."""
-    return {pk: [link for link in each if link.incoming] for pk, each in around(reader, sections, 10_000).items()}
+    return around(reader, sections, ahead=0, back=10_000)
 
 
 def broken(reader: Reader) -> QuerySet[Mention]:

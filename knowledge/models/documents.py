@@ -27,17 +27,20 @@ class Document(models.Model):
         return self.title
 
 
-class Source(models.Model):
-    """A file as it was imported."""
-
+class StoredFile(models.Model):
     name = models.TextField()
     data = models.BinaryField()
 
     class Meta:
+        abstract = True
         default_permissions = ()
 
     def __str__(self) -> str:
         return self.name
+
+
+class Source(StoredFile):
+    """A file as it was imported."""
 
 
 class Revisions(models.QuerySet["Revision"]):

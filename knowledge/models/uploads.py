@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from knowledge.models.documents import StoredFile
 from knowledge.models.folders import Folder
 
 
@@ -44,18 +45,10 @@ class Upload(models.Model):
         return self.state in self.ACTIVE
 
 
-class Attachment(models.Model):
+class Attachment(StoredFile):
     """One uploaded file. Its bytes are dropped when the job ends, since each revision keeps its own source."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="attachments")
-    name = models.TextField()
-    data = models.BinaryField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class Outcome(models.Model):
