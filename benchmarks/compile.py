@@ -156,6 +156,8 @@ def case(rows: list[Row], count: int, flat: bool) -> None:
     batches = [keys[start::5] for start in range(5)]
     times = [cpu_seconds(lambda keys=keys: [(edit(key), compile_now()) for key in keys]) for keys in batches]
     result["edit"] = median(times) / len(batches[0])
+    added = rows[0] | {"id": "added"}
+    result["addition"] = cpu_seconds(lambda: (load([added], "All", "added"), compile_now()))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(
         json.dumps({name: round(value, 3) for name, value in result.items()} | {"MB": round(megabytes)} | shape("All"))
@@ -172,7 +174,7 @@ def scale(corpus: Path, small: int) -> None:
         print(
             layout,
             "ratios",
-            {name: round(results[1][name] / results[0][name], 1) for name in ("import", "compile", "edit")},
+            {name: round(results[1][name] / results[0][name], 1) for name in ("import", "compile", "edit", "addition")},
         )
 
 

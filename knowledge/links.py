@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from knowledge.access import Reader
 from knowledge.intake.numbering import ordinal
 from knowledge.models import Revision, Section
 from knowledge.models.references import Anchor, Mention
+from knowledge.sql import fetch
 
 LIMIT = 12  # Sections linked from one mention of a chapter or range, and mentions followed back to one address.
 MOST_KEPT = 2000  # Sections, for one reader.
@@ -27,14 +27,15 @@ _MENTIONS = """
 SELECT folder, section_id, mention.key, keys, take, paragraph, text, exception FROM ({in_force}) revision
 JOIN knowledge_section section ON section.revision_id = revision.id
 JOIN knowledge_mention mention ON mention.section_id = section.id
-WHERE section_id = ANY(%s) OR mention.key = ANY(ARRAY(SELECT key FROM knowledge_anchor WHERE section_id = ANY(%s)))
+WHERE section_id = ANY(%(wanted)s)
+    OR mention.key = ANY(ARRAY(SELECT key FROM knowledge_anchor WHERE section_id = ANY(%(wanted)s)))
 ORDER BY exception DESC, mention.id
 """
 _TARGETS = """
 SELECT folder, section_id, anchor.key, number FROM ({in_force}) revision
 JOIN knowledge_section section ON section.revision_id = revision.id
 JOIN knowledge_anchor anchor ON anchor.section_id = section.id
-WHERE anchor.key = ANY(%s) ORDER BY section_id
+WHERE anchor.key = ANY(%(wanted)s) ORDER BY section_id
 """
 
 
@@ -103,7 +104,7 @@ def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_
     """Those made in these sections, and those that may mean them. Exceptions come first, so they are the ones kept."""
     found: dict[tuple[object, ...], _Mention] = {}
     referring: dict[str, set[int]] = defaultdict(set)
-    for mention in map(_Mention._make, _rows(reader, _MENTIONS, pks)):
+    for mention in map(_Mention._make, _rows(reader, _MENTIONS, set(pks))):
         if mention.section not in pks and len(referring[mention.key]) < limit:
             referring[mention.key].add(mention.section)
         if mention.section in pks or mention.section in referring[mention.key]:
@@ -123,7 +124,7 @@ class _Resolver:
     def resolve(self, mentions: list[_Mention]) -> list[dict[int, int]]:
         """For each mention, the sections that it means, in order, each with its folder."""
         new: dict[str, list[_Target]] = {key: [] for each in mentions for key in each.keys if key not in self.anchored}
-        for target in map(_Target._make, _rows(self.reader, _TARGETS, new)):
+        for target in map(_Target._make, _rows(self.reader, _TARGETS, list(new))):
             new[target.key].append(target)
         self.anchored |= new  # Only now, so that no other thread sees half a list.
         found = []
@@ -179,16 +180,14 @@ class _Resolver:
 _resolver = lru_cache(maxsize=8)(_Resolver)
 
 
-def _rows(reader: Reader, query: str, wanted: Collection[int | str]) -> list[tuple[Any, ...]]:
+def _rows(reader: Reader, query: str, wanted: set[int] | list[str]) -> list[tuple[Any, ...]]:
     """Ends of links within the reader's scope. The sections that are handed out are loaded through the reader."""
-    if not wanted:
-        return []
-    in_force, parameters = _in_force(reader.day)
-    with connection.cursor() as cursor:
-        cursor.execute(query.format(in_force=in_force), [*parameters, *[list(wanted)] * query.count("%s")])
-        return [row for row in cursor.fetchall() if row[0] in reader.folder_ids]
+    rows = fetch(query.format(in_force=_in_force()), day=reader.day, wanted=wanted) if wanted else []
+    return [row for row in rows if row[0] in reader.folder_ids]
 
 
-@lru_cache(maxsize=16)
-def _in_force(day: date) -> tuple[str, tuple[Any, ...]]:
-    return Revision.objects.in_force(day).values("id", folder=F("document__folder")).query.sql_with_params()
+@cache
+def _in_force() -> str:
+    """SQL for the revisions in force on `day`, with their folders."""
+    revisions = Revision.objects.in_force(date.min).values("id", folder=F("document__folder"))
+    return revisions.query.sql_with_params()[0].replace("%s", "%(day)s")

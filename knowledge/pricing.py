@@ -16,7 +16,7 @@ ASSUMED = tuple(
 
 def price_of(model: str) -> Price:
     """An unknown model is priced as the dearest family, so that spending limits still hold."""
-    for table in (Price.objects.raw("SELECT * FROM knowledge_price"), ASSUMED):  # Raw, since every model call asks.
+    for table in (Price.objects.raw("SELECT * FROM knowledge_price"), ASSUMED):  # Raw: every model call asks.
         if matches := [price for price in table if price.model.lower() in model.lower()]:
             return max(matches, key=lambda price: len(price.model))
     return ASSUMED[-1]

@@ -24,14 +24,18 @@ def array(keys: Iterable[int]) -> str:
 
 def update_all(model: type[Model], rows: Iterable[Model], *columns: str) -> None:
     """Like bulk_update, whose CASE expressions are too slow for thousands of rows."""
-    if values := [{column: getattr(row, column) for column in ("id", *columns)} for row in rows]:
-        table = model._meta.db_table
+    table, key = model._meta.db_table, model._meta.pk.attname
+    if values := [{column: getattr(row, column) for column in (key, *columns)} for row in rows]:
         with connection.cursor() as cursor:
             cursor.execute(
                 f"UPDATE {table} SET {', '.join(f'{column} = new.{column}' for column in columns)} "
-                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.id = new.id",
-                [json.dumps(values, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")],
+                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.{key} = new.{key}",
+                [json.dumps(values, ensure_ascii=False, default=_literal)],
             )
+
+
+def _literal(value: object) -> str:
+    return f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
 
 
 def insert_all(model: type[Model], columns: str, rows: Iterable[tuple[Any, ...]]) -> None:

@@ -12,8 +12,14 @@ from django.dispatch import Signal
 
 from knowledge.models import Clock, Folder
 from knowledge.models.folders import Departure
+from knowledge.sql import fetch
 
 changed = Signal()  # Sent with `user` and `entries` just before commit, for the audit log.
+
+_TICK = """
+INSERT INTO knowledge_clock AS clock (id, epoch, stamp) VALUES (1, gen_random_uuid(), 1)
+ON CONFLICT (id) DO UPDATE SET stamp = clock.stamp + 1 RETURNING stamp
+"""
 
 
 @dataclass
@@ -73,7 +79,6 @@ def deriving() -> Iterator[Change]:
 
 
 def _tick() -> int:
-    clock, _ = Clock.objects.select_for_update().get_or_create(pk=1)
-    clock.stamp += 1
-    clock.save(update_fields=["stamp"])
-    return clock.stamp
+    """Advance the clock, and hold its row until commit."""
+    [[stamp]] = fetch(_TICK)
+    return int(stamp)

@@ -16,7 +16,7 @@ from knowledge.actions.changes import changing, deriving
 from knowledge.actions.publishing import take_effect
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
-from knowledge.sql import fetch
+from knowledge.sql import fetch, update_all
 from knowledge.tree.grouping.folders import regroup
 from knowledge.tree.guides.rewriting import rewrite
 from knowledge.tree.guides.writer import Writer
@@ -130,7 +130,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
         counts = Counter(folder for *_, folder in rows)
         for compile in compiles:
             compile.total, compile.error = max(compile.total, counts[compile.pk]), ""
-        _save(compiles, "total", "error")
+        update_all(Compile, compiles, "total", "error")
     parents, versions = {key: parent for key, parent, *_ in rows}, {key: version for key, _, version, _ in rows}
     while parents:  # From the leaves up.
         for chunk in _chunks(sorted(parents.keys() - parents.values()), each_thread=8, without_model=500):
@@ -156,8 +156,4 @@ def _finish(folders: Collection[int]) -> None:
             elif compile.retry is None:
                 compile.retry = now + min(FIRST_RETRY * 4 ** min(compile.attempts, 9), LAST_RETRY)
                 compile.attempts += 1
-        _save(compiles, "due", "since", "finished", "retry", "attempts")
-
-
-def _save(compiles: list[Compile], *fields: str) -> None:
-    Compile.objects.bulk_create(compiles, update_conflicts=True, unique_fields=["folder"], update_fields=fields)
+        update_all(Compile, compiles, "due", "since", "finished", "retry", "attempts")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F
 from django.db.models.functions import Left
 
 from knowledge.actions.changes import changing, deriving
@@ -28,9 +28,8 @@ def regroup(folders: Collection[int]) -> None:
         tops = Node.objects.filter(kind=Kind.FOLDER, folder__any=list(waiting.values_list("pk", flat=True)))
         nodes = list(tops.select_related("folder__compile"))
         listings = Node.objects.filter(parent__any=[node.pk for node in nodes]).values_list("parent")
-        counts = listings.annotate(size=Count("pk"), groups=Count("pk", filter=Q(kind__in=GROUPS)))
-        sizes = {parent: float("inf") if groups else size for parent, size, groups in counts}
-        long = [node for node in nodes if sizes.get(node.pk, 0) > shape.of(node.folder).max_children]
+        sizes, grouped = dict(listings.annotate(Count("pk"))), {key for [key] in listings.filter(kind__in=GROUPS)}
+        long = [n for n in nodes if n.pk in grouped or sizes.get(n.pk, 0) > shape.of(n.folder).max_children]
         waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
     for node in long:
         regrouping = Regrouping(node, shape.of(node.folder))
@@ -61,18 +60,22 @@ class Regrouping:
         self.room = room if len(self.members) <= room else min(room, shape.max_top)
         ordered = 2 * sum(numbered(node.label) for node in self.members) > len(self.members)
         self.kind = Kind.RUN if ordered or len(self.members) <= room else Kind.TOPIC
-        self.read: list[Node] = []  # The documents whose keywords were found just now.
-        self.also: dict[int, Group | None] = dict.fromkeys(range(len(self.members)))  # Those that are to be set.
+        self.newly_read: list[Node] = []  # The documents whose keywords were found just now.
+        self.also: dict[int, Group | None] = dict.fromkeys(range(len(self.members)))  # Each "see also" to set or clear.
         self.result = self._group()
         self.nodes = {group: self._node(group) for group in self.result.descendants()}
-        self.losers, self.changed = self._compare()
+        self.shrunk, self.changed = self._compare()
         if self.kind == Kind.TOPIC:
             self._name()
         for group, node in reversed(self.nodes.items()):
             describe(node, self._children(group))
 
     def store(self) -> None:
-        reparented, changed = [], {node.pk: node for node in self.read}
+        self._mark(self._save())
+
+    def _save(self) -> list[Node]:
+        """Gives the nodes that have a new parent."""
+        reparented, changed = [], {node.pk: node for node in self.newly_read}
         new = [node for node in self.nodes.values() if not node.pk]
         Node.objects.bulk_create(new, 1000)
         for group, parent in {self.result: self.top, **self.nodes}.items():
@@ -88,8 +91,12 @@ class Regrouping:
         update_all(Node, changed.values(), "parent_id", "also_id", "keywords")
         update_all(Node, self.nodes.values(), "parent_id", "kind", "label", "extract", "rank", "folded")
         Node.objects.filter(pk__any=self.stored.keys() - {node.pk for node in self.nodes.values()}).delete()
+        return reparented
+
+    def _mark(self, reparented: list[Node]) -> None:
+        """Erase the guides that are no longer true, and have the compiler write those that are missing."""
         # A withdrawal erases what lies above the document, so nothing elsewhere may still be derived from it.
-        erase([self.nodes[group].pk for group in self.losers])
+        erase([self.nodes[group].pk for group in self.shrunk])
         erase_cards(node.pk for node in reparented if node.card)
         keys = [self.nodes[group].pk for group in self.changed] + [node.parent_id or 0 for node in reparented]
         Node.objects.above(keys).filter(folder=self.top.folder_id).update(stale=True, version=F("version") + 1)
@@ -114,6 +121,7 @@ class Regrouping:
         return result
 
     def _keywords(self) -> list[str]:
+        """Each member's. A document's are found once, and kept in its node."""
         from knowledge.tree.grouping.topics import keywords
 
         unread = {node.revision_id: node for node in self.members if node.revision_id and not node.keywords}
@@ -121,7 +129,7 @@ class Regrouping:
         for revision, text in texts.iterator():
             node = unread[revision]
             node.keywords = keywords(node.label, f"{node.extract}\n{text}")
-        self.read = list(unread.values())
+        self.newly_read = list(unread.values())
         return [node.keywords or keywords(node.label, node.extract) for node in self.members]
 
     def _node(self, group: Group) -> Node:
@@ -139,16 +147,17 @@ class Regrouping:
         def held(key: int) -> set[int]:
             return set().union(*map(held, self.below[key])) if key in self.stored else {key}
 
-        losers, changed = set(), set()
+        shrunk, changed = set(), set()
         for group, node in self.nodes.items():
             was, now = held(node.pk) if node.pk else set(), {self.members[number].pk for number in members(group)}
             if was - now:
-                losers.add(group)
+                shrunk.add(group)
             if was != now:
                 changed.add(group)
-        return losers, changed
+        return shrunk, changed
 
     def _name(self) -> None:
+        """Label the topics that have changed, for as long as the model has not."""
         from knowledge.tree.grouping.topics import name, phrases
 
         @cache
