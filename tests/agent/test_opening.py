@@ -67,7 +67,7 @@ def test_a_large_library_keeps_every_budget(company):
 
 def test_rows_stand_under_their_regulation_and_name_their_node(company):
     write(company.rules, "gym", regulation("体育館規程", [("利用", f"{k + 10}時に体育館を開く。") for k in range(20)]))
-    text = posted(company.employee, "体育館", 900).text
+    text = posted(company.employee, "体育館", 600).text
     assert text.count("体育館規程:") == 1
     assert re.search(r"^ s\d+ 第15条 利用: 24時に体育館を開く。 n\d+$", text, re.MULTILINE)
 
