@@ -14,7 +14,7 @@ from agent.citations import citation
 from agent.endings import Ending, Halt
 from agent.excerpts import Excerpt, Passage
 from agent.models import ENDED, Record, Status, Walk
-from agent.viewing import gone
+from agent.viewing import any_gone
 from knowledge.access import Reader
 from knowledge.sql import fetch
 
@@ -81,7 +81,7 @@ class Trail:
             self.depend_on_departed(self.walk.folders, stamp=before.stamp)
         intact = self.reader.folder_ids.issuperset(self.walk.folders)
         if intact and self.reader.stamp != before.stamp:
-            intact = not gone(set(self.walk.documents), self.reader.folder_ids, since=before.stamp)
+            intact = not any_gone(set(self.walk.documents), self.reader.folder_ids, since=before.stamp)
         if not intact:
             raise Halt(Ending.ACCESS_CHANGED)
 

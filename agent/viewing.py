@@ -33,6 +33,10 @@ _GONE = """
 SELECT id, folder_id FROM knowledge_document
 WHERE id = ANY(%(documents)s) AND stamp > %(since)s AND (withdrawn OR folder_id != ALL(%(folders)s))
 """
+_SIGHT = f"""
+SELECT EXISTS({_REVIEWER}), ARRAY(SELECT ARRAY[id, folder_id] FROM ({_GONE}) gone),
+    EXISTS(SELECT FROM knowledge_departure WHERE at > %(started)s)
+"""
 
 
 def is_reviewer(user: User) -> bool:
@@ -56,9 +60,9 @@ def readable_by(user: User) -> Q:
     return Q(_within(folders), ~Exists(since.exclude(_within(folders))))
 
 
-def gone(documents: Set[int], folders: Set[int], since: int = -1) -> dict[int, int]:
-    """Those of the documents that are withdrawn or outside these folders, each with the folder that it is in."""
-    return dict(fetch(_GONE, documents=documents, folders=folders, since=since))
+def any_gone(documents: Set[int], folders: Set[int], since: int) -> bool:
+    """Whether any of the documents has been withdrawn, or has left these folders, since that stamp."""
+    return bool(fetch(_GONE, documents=documents, folders=folders, since=since))
 
 
 def _within(folders: frozenset[int]) -> Q:
@@ -69,9 +73,8 @@ def _within(folders: frozenset[int]) -> Q:
 
 
 def _clouded(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, set[int]]:
-    since, lost = min((walk.started for walk in walks), default=None), []
-    if fetch("SELECT 1 FROM knowledge_departure WHERE at > %(since)s LIMIT 1", since=since):
-        lost = list(Departure.objects.filter(at__gt=since).exclude(_within(folders)).values_list("at", "hosts"))
+    later = Departure.objects.filter(at__gt=min(walk.started for walk in walks))
+    lost = list(later.exclude(_within(folders)).values_list("at", "hosts"))
     return {walk.pk: {host for at, hosts in lost if at > walk.started for host in hosts} for walk in walks}
 
 
@@ -88,18 +91,21 @@ class Sight:
     @classmethod
     def of(cls, viewer: User, walks: list[Walk], *, strict: bool = False) -> Self:
         """`strict` is for what goes to a model: only what the viewer could read afresh."""
-        reviewer = not strict and is_reviewer(viewer)
-        if not reviewer and any(walk.user_id != viewer.pk for walk in walks):
+        folders, documents = folder_ids(viewer), {key for walk in walks for key in walk.documents}
+        started = min((walk.started for walk in walks), default=None)
+        [(permitted, gone, departed)] = fetch(
+            _SIGHT, user=viewer.pk, folders=folders, documents=documents, since=-1, started=started
+        )
+        reviewer, own = permitted and not strict, all(walk.user_id == viewer.pk for walk in walks)
+        if not (reviewer or own):
             raise NotFound
-        folders = folder_ids(viewer)
         unread = {key for walk in walks for key in walk.folders} - folders
-        if unread and not strict and (viewer.is_superuser or all(walk.user_id == viewer.pk for walk in walks)):
+        if unread and not strict and (viewer.is_superuser or own):
             # Only an empty folder can be deleted, which leaves nothing to hide from those who had it.
             folders |= unread - Folder.objects.only("pk").in_bulk(unread).keys()
-        lost = gone({key for walk in walks for key in walk.documents}, folders)
-        forbidden = frozenset(key for key, folder in lost.items() if folder not in folders)
-        withdrawn = frozenset(() if reviewer else lost)
-        clouded = defaultdict(set) if viewer.is_superuser and not strict else _clouded(folders, walks)
+        forbidden = frozenset(key for key, folder in gone if folder not in folders)
+        withdrawn = frozenset(() if reviewer else (key for key, _folder in gone))
+        clouded = _clouded(folders, walks) if departed and (strict or not viewer.is_superuser) else defaultdict(set)
         return cls(reviewer, folders, forbidden, withdrawn, clouded)
 
     def allows(self, folder: int | None, document: int | None) -> bool:

@@ -16,14 +16,13 @@ ASSUMED = tuple(
 
 def price_of(model: str) -> Price:
     """An unknown model is priced as the dearest family, so that spending limits still hold."""
-    for table in (Price.objects.raw("SELECT * FROM knowledge_price"), ASSUMED):  # Raw: every model call asks.
+    for table in (Price.objects.all(), ASSUMED):
         if matches := [price for price in table if price.model.lower() in model.lower()]:
             return max(matches, key=lambda price: len(price.model))
     return ASSUMED[-1]
 
 
-def cost(model: str, usage: "Usage") -> float:
-    price = price_of(model)
+def cost(price: Price, usage: "Usage") -> float:
     return (
         usage.input_tokens * price.input
         + usage.output_tokens * price.output

@@ -55,6 +55,9 @@ class Dialogue:
     model: str
     repairs: int
 
+    def __post_init__(self) -> None:
+        self.price = pricing.price_of(self.model)
+
     def run(self) -> tuple[str, list[Passage], bool]:
         """The answer, what it cites, and whether the documents held one."""
         trail = self.trail
@@ -128,7 +131,7 @@ class Dialogue:
 
     def _account(self, reply: Message) -> Message:
         walk, usage = self.trail.walk, reply.usage
-        cached, cost = usage.cache_read_input_tokens or 0, pricing.cost(self.model, usage)
+        cached, cost = usage.cache_read_input_tokens or 0, pricing.cost(self.price, usage)
         walk.input_tokens += usage.input_tokens + cached + (usage.cache_creation_input_tokens or 0)
         walk.cached_tokens += cached
         walk.output_tokens += usage.output_tokens

@@ -7,7 +7,7 @@ from knowledge.pricing import cost, price_of
 
 def test_cache_reads_and_writes_have_their_own_prices(db):
     usage = Usage(input_tokens=1000, output_tokens=100, cache_read_input_tokens=10_000, cache_creation_input_tokens=400)
-    assert cost("us.anthropic.claude-sonnet-5-6", usage) == pytest.approx(0.003 + 0.0015 + 0.003 + 0.0015)
+    assert cost(price_of("us.anthropic.claude-sonnet-5-6"), usage) == pytest.approx(0.003 + 0.0015 + 0.003 + 0.0015)
 
 
 def test_the_longest_match_in_the_table_beats_the_assumptions(db):

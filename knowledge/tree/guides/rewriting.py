@@ -106,7 +106,7 @@ def _store(jobs: Sequence[Job]) -> None:
 
 
 def _account(jobs: Sequence[Job]) -> None:
-    usages = defaultdict(list)
+    usages, price = defaultdict(list), pricing.price_of(settings.COMPILE_MODEL)
     for job in jobs:
         for usage in job.written.usages if job.written else ():
             usages[job.node.folder_id].append(usage)
@@ -115,5 +115,5 @@ def _account(jobs: Sequence[Job]) -> None:
             calls=F("calls") + len(used),
             input_tokens=F("input_tokens") + sum(usage.input_tokens for usage in used),
             output_tokens=F("output_tokens") + sum(usage.output_tokens for usage in used),
-            cost=F("cost") + sum(pricing.cost(settings.COMPILE_MODEL, usage) for usage in used),
+            cost=F("cost") + sum(pricing.cost(price, usage) for usage in used),
         )

@@ -1,8 +1,10 @@
 """Django's Postgres backend, with a pool that recovers from a restart at once.
 
-The pool's own check waits longer after each dead connection it finds, so a request times out behind a few of them.
+The pool's own check costs a round trip each time, and waits longer after each dead connection that it finds, so a
+request times out behind a few of them.
 """
 
+import select
 from typing import Any
 
 import psycopg
@@ -14,7 +16,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
-        if self.pool:
+        if self.pool and _has_news(connection):
             try:
                 self.pool.check_connection(connection)
             except psycopg.Error:
@@ -22,3 +24,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 self.pool.drain()
                 return super().get_new_connection(conn_params)
         return connection
+
+
+def _has_news(connection: psycopg.Connection[Any]) -> bool:
+    """An idle connection has little reason to be readable, but that the server closed it or a keepalive failed."""
+    socket = select.poll()
+    socket.register(connection, select.POLLIN)
+    return bool(socket.poll(0))
