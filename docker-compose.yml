@@ -45,6 +45,7 @@ services:
   worker:
     <<: *tadoru
     command: tadoru worker --name worker
+    cpu_shares: 256  # On a busy machine, people who are waiting for an answer come first.
     healthcheck:
       test: celery --app portal.celery inspect ping --timeout 3 --destination "worker@$$(hostname)"
       interval: 60s

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agent import saving
 from agent.audit import chain
 from agent.citations import citation
 from agent.endings import Ending, Halt
@@ -31,7 +32,6 @@ class Trail:
     evidence: dict[str, Passage] = field(default_factory=dict)  # By marker.
     said: str = ""  # The answer so far, as the asker has been shown it.
     unsaved: list[Record] = field(default_factory=list)
-    stored: dict[str, Any] = field(default_factory=dict)  # The walk's columns, as last saved.
 
     def log(self, kind: str, **data: Any) -> None:
         self.unsaved.append(Record(kind=kind, actor=self.walk.username, walk=self.walk, data=data))
@@ -87,13 +87,9 @@ class Trail:
 
     def save(self) -> None:
         """Store the steps so far. Halts if the walk was ended from outside."""
-        columns = self.walk.columns(ENDED)
-        changed = {name: value for name, value in columns.items() if name == "status" or value != self.stored.get(name)}
-        with transaction.atomic():
-            if not Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING).update(**changed):
-                raise Halt(Ending.STOPPED)
-            chain.extend(self.unsaved)
-        self.unsaved, self.stored = [], columns
+        if not saving.save(self.walk, self.unsaved):
+            raise Halt(Ending.STOPPED)
+        self.unsaved = []
 
     def pause(self) -> None:
         """Save, and give the database connection back, before waiting for the model."""

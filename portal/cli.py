@@ -21,6 +21,7 @@ from portal.operations.production import require_production_settings
 from portal.operations.signals import exit_on_signals, ignore_signals
 
 SERVICES = {"scheduler", "serve", "worker"}
+BACKGROUND = {"compile_tree", "import_documents", "worker"}
 WITHOUT_SERVERS = {"check", "compilemessages", "diffsettings", "findstatic", "makemessages"}
 WITHOUT_MIGRATING = {"backup", "dbshell", "makemigrations", "migrate", "restore", "showmigrations"}
 
@@ -62,6 +63,8 @@ def run(name: str, argv: list[str]) -> None:
     command = load_command_class(get_commands()[name], name)
     command.requires_system_checks = []  # They would load every page and the API to check our own code.
     with ready_for(name):
+        if name in BACKGROUND:
+            os.nice(10)  # On a busy machine, people who are waiting for an answer come first.
         command.run_from_argv(argv)
 
 

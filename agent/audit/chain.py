@@ -52,7 +52,7 @@ def extend(records: Sequence[Record]) -> None:
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
         fetch(_INSERT, rows=_json([_row(record) for record in records]))
-        if not walks or records[-1].kind == "ended":
+        if not walks or any(record.kind == "ended" for record in records):
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 
 

@@ -1,0 +1,57 @@
+"""Storing walks' progress. The audit log takes one writer at a time, so walks that save at once share one commit."""
+
+import json
+from dataclasses import dataclass
+from threading import Lock
+
+from django.db import connection, transaction
+
+from agent.audit import chain
+from agent.models import ENDED, Record, Walk
+from knowledge.sql import fetch
+
+_UPDATE = f"""
+UPDATE agent_walk walk SET {", ".join(f"{column} = saved.{column}" for column in ENDED)}
+FROM jsonb_populate_recordset(NULL::agent_walk, %(rows)s) saved
+WHERE walk.id = saved.id AND walk.id = ANY(%(keys)s) AND walk.status = 'running' RETURNING walk.id
+"""
+
+
+@dataclass
+class _Save:
+    walk: Walk
+    records: list[Record]
+    accepted: bool | None = None
+
+
+_waiting: list[_Save] = []
+_turn = Lock()
+
+
+def save(walk: Walk, records: list[Record]) -> bool:
+    """Store a walk as it now stands, and its new steps. False if it was ended from outside."""
+    own = _Save(walk, records)
+    if connection.in_atomic_block:  # Nobody else's steps may hang on the caller's transaction.
+        _store([own])
+        return bool(own.accepted)
+    connection.ensure_connection()  # Now, since those who wait behind us may hold the rest of the pool.
+    _waiting.append(own)
+    with _turn:
+        if own.accepted is None:
+            others = [other for other in [_waiting.pop(0) for _ in range(len(_waiting))] if other is not own]
+            try:
+                _store([own, *others])
+            except Exception:
+                if not others:
+                    raise
+                _store([own])  # It may be another's fault. They each try again in their turn.
+    return bool(own.accepted)
+
+
+def _store(saves: list[_Save]) -> None:
+    rows = json.dumps([each.walk.columns(("id", *ENDED)) for each in saves], default=str)
+    with transaction.atomic():
+        running = {key for [key] in fetch(_UPDATE, rows=rows, keys=[each.walk.pk for each in saves])}
+        chain.extend([record for each in saves if each.walk.pk in running for record in each.records])
+    for each in saves:
+        each.accepted = each.walk.pk in running
