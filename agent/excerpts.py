@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from knowledge.models import Section
+from knowledge.models.tree import Kind
 from knowledge.tree.browsing import Entry
+from knowledge.tree.extracts import numbered
 
+CHAPTER_BYTES = 60
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:section|map|signposts|question|earlier)\b)", re.IGNORECASE)
 
 
@@ -54,6 +57,10 @@ class Passage(NamedTuple):
         return f"{self.section.handle}.{self.paragraph}"
 
 
+def _within(chapters: list[str]) -> str:
+    return f"(in {inert(' > '.join(shortened(chapter, CHAPTER_BYTES) for chapter in chapters[-2:]))})"
+
+
 def passages(section: Section) -> list[Passage]:
     return [Passage(section, number, text) for number, text in enumerate(section.paragraphs, 1)]
 
@@ -96,11 +103,16 @@ class Excerpt:
         self.tell(section, inert(text))
         self.listed.append(section.revision.document.key)
 
-    def quote(self, shown: Sequence[Passage], trail: Iterable[Entry]) -> None:
+    def quote(self, shown: Sequence[Passage], trail: Sequence[Entry]) -> None:
         """Add paragraphs of one section, each behind the marker that cites it."""
         section = shown[0].section
         whole = sum(len(passage.text) for passage in shown) == sum(map(len, section.paragraphs))
         self.tell(section, f"<section {section.handle}{'' if whole else ' partial'}>{inert(section.heading)}")
+        # Two articles may differ only in that one is in the chapter on part-timers. A chapter can be a folder.
+        if chapters := [heading for heading in section.trail if heading not in section.heading]:
+            self.tell(section, _within(chapters))
+        elif folders := [entry for entry in trail if entry.kind == Kind.FOLDER and numbered(entry.label)]:
+            self.lines.append(Line(_within([folders[-1].label]), folders[-1].folder, guide=True))
         self.tell(section, "\n".join(f"[{passage.marker}] {inert(passage.text)}" for passage in shown))
         self.tell(section, "</section>")
         self.passages += shown

@@ -10,10 +10,9 @@ from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 from agent.excerpts import Excerpt, Line, Passage, inert, passages, tokens
 from agent.signposts import find, list_links, signposts
 from agent.trail import Trail
-from knowledge import links
+from knowledge import links, shelf
 from knowledge.access import Reader
 from knowledge.models import Section
-from knowledge.search import loading
 from knowledge.search.ranking import WEAK
 from knowledge.tree import browsing
 from knowledge.tree.browsing import MOST_CHILDREN
@@ -160,7 +159,7 @@ def _unknown(position: int) -> str:
 def _texts(reader: Reader, names: list[str]) -> Iterator[list[Passage]]:
     """The text behind each document's ID, section's ID, node or handle; behind a marker, from there on."""
     handles = [HANDLE.fullmatch(name) for name in names]
-    by_key = loading.sections(reader, {int(handle[1]) for handle in handles if handle})
+    by_key = shelf.sections(reader, {int(handle[1]) for handle in handles if handle})
     for name, handle in zip(names, handles, strict=True):
         if handle and (section := by_key.get(int(handle[1]))):
             yield [passage for passage in passages(section) if passage.paragraph >= int(handle[2] or 1)]
@@ -176,7 +175,7 @@ def _leaves(reader: Reader, node: str) -> list[Section]:
     if len(entries) > MOST_CHILDREN or not all(entry.is_leaf for entry in entries):
         return []
     keys = [int(entry.id[1:]) for entry in entries]
-    sections = loading.sections(reader, keys)
+    sections = shelf.sections(reader, keys)
     return [sections[key] for key in keys if key in sections]
 
 

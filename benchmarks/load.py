@@ -102,6 +102,7 @@ def main() -> None:
     parser.add_argument("--askers", type=int, default=100)
     parser.add_argument("--seconds", type=int, default=120)
     parser.add_argument("--calls", type=int, default=2, help="model calls a walk")
+    parser.add_argument("--together", action="store_true", help="in one session, where the import's priority counts")
     options = parser.parse_args()
     lines = (options.set / "questions.jsonl").read_text(encoding="utf-8").splitlines()
     questions = itertools.cycle([json.loads(line)["question"] for line in lines])
@@ -119,10 +120,8 @@ def main() -> None:
         ports = [free_port(), free_port()]
         for port in ports:
             url = f"http://127.0.0.1:{port}"
-            web = tadoru.start(
-                "serve", "--port", port, TADORU_URL=url, ANTHROPIC_API_KEY="k", ANTHROPIC_BASE_URL=model.url
-            )
-            web.wait_for(str(port))
+            settings = {"TADORU_URL": url, "ANTHROPIC_API_KEY": "k", "ANTHROPIC_BASE_URL": model.url}
+            tadoru.start("serve", "--port", port, together=options.together, **settings).wait_for(str(port))
         browsers = [Browser(port, session) for port, session in zip(itertools.cycle(ports), sessions)]
         for browser in browsers[:2]:
             browser.walk(next(questions))  # Loads the index and the SDK.

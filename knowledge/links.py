@@ -6,22 +6,20 @@ target is exactly a missing one. Every question comes here, so candidates are pl
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
-from datetime import date
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from knowledge import shelf
 from knowledge.access import Reader
 from knowledge.intake.numbering import ordinal
-from knowledge.models import Revision, Section
+from knowledge.models import Section
 from knowledge.models.references import Anchor, Mention
-from knowledge.sql import fetch
 
 LIMIT = 12  # Sections linked from one mention of a chapter or range, and mentions followed back to one address.
-MOST_KEPT = 2000  # Sections, for one reader.
 
 _MENTIONS = """
 SELECT folder, section_id, mention.key, keys, take, paragraph, text, exception FROM ({in_force}) revision
@@ -69,17 +67,15 @@ class _Target(NamedTuple):
 def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back: int = LIMIT) -> dict[int, list[Link]]:
     """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
     links: dict[int, list[Link]] = {section.pk: [] for section in sections}
-    found, resolver = _mentions_around(reader, links.keys(), back), _resolver(reader)
+    found = _mentions_around(reader, links.keys(), back)
     ends: dict[tuple[int, int, bool], _Mention] = {}
-    folders = {mention.folder for mention in found}
-    for mention, targets in zip(found, resolver.resolve(found), strict=True):
+    for mention, targets in zip(found, _resolver(reader).resolve(found), strict=True):
         if mention.section in links:
-            for target, folder in islice(targets.items(), ahead):
+            for target in islice(targets, ahead):
                 ends.setdefault((mention.section, target, False), mention)
-                folders.add(folder)
         for target in targets.keys() & links.keys():
             ends.setdefault((target, mention.section, True), mention)
-    others = resolver.load({other for pk, other, _ in ends if other != pk}, folders)
+    others = shelf.sections(reader, (other for pk, other, _ in ends if other != pk))
     for (pk, other, incoming), mention in ends.items():
         if other != pk and other in others:
             links[pk].append(Link(others[other], incoming, mention.exception, mention.text, mention.paragraph))
@@ -104,7 +100,7 @@ def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_
     """Those made in these sections, and those that may mean them. Exceptions come first, so they are the ones kept."""
     found: dict[tuple[object, ...], _Mention] = {}
     referring: dict[str, set[int]] = defaultdict(set)
-    for mention in map(_Mention._make, _rows(reader, _MENTIONS, set(pks))):
+    for mention in map(_Mention._make, shelf.rows_in_force(reader, _MENTIONS, set(pks))):
         if mention.section not in pks and len(referring[mention.key]) < limit:
             referring[mention.key].add(mention.section)
         if mention.section in pks or mention.section in referring[mention.key]:
@@ -118,32 +114,20 @@ class _Resolver:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.anchored: dict[str, list[_Target]] = {}
-        self.meanings: dict[tuple[object, ...], dict[int, int]] = {}
-        self.sections: dict[int, Section] = {}
+        self.meanings: dict[tuple[object, ...], dict[int, None]] = {}
 
-    def resolve(self, mentions: list[_Mention]) -> list[dict[int, int]]:
-        """For each mention, the sections that it means, in order, each with its folder."""
+    def resolve(self, mentions: list[_Mention]) -> list[dict[int, None]]:
+        """For each mention, the sections that it means, as an ordered set."""
         new: dict[str, list[_Target]] = {key: [] for each in mentions for key in each.keys if key not in self.anchored}
-        for target in map(_Target._make, _rows(self.reader, _TARGETS, list(new))):
+        for target in map(_Target._make, shelf.rows_in_force(self.reader, _TARGETS, list(new))):
             new[target.key].append(target)
         self.anchored |= new  # Only now, so that no other thread sees half a list.
         found = []
         for mention in mentions:
             if (said := (mention.folder, mention.take, *mention.keys)) not in self.meanings:
-                self.meanings[said] = {target.section: target.folder for target in self._targets(mention)}
+                self.meanings[said] = dict.fromkeys(target.section for target in self._targets(mention))
             found.append(self.meanings[said])
         return found
-
-    def load(self, pks: set[int], folders: set[int]) -> dict[int, Section]:
-        """These sections, which lie in these folders, among others."""
-        if len(self.sections) > MOST_KEPT:
-            self.sections = {}
-        sections = self.sections
-        if missing := {pk for pk in pks if pk not in sections}:
-            # Postgres takes milliseconds to plan around thousands of folders, so name only those that matter.
-            narrowed = replace(self.reader, folder_ids=self.reader.folder_ids & folders)
-            sections |= {section.pk: section for section in narrowed.sections().filter(pk__any=missing)}
-        return sections
 
     def _targets(self, mention: _Mention) -> list[_Target]:
         """By the longest reading of its name that has any."""
@@ -178,16 +162,3 @@ class _Resolver:
 
 
 _resolver = lru_cache(maxsize=8)(_Resolver)
-
-
-def _rows(reader: Reader, query: str, wanted: set[int] | list[str]) -> list[tuple[Any, ...]]:
-    """Ends of links within the reader's scope. The sections that are handed out are loaded through the reader."""
-    rows = fetch(query.format(in_force=_in_force()), day=reader.day, wanted=wanted) if wanted else []
-    return [row for row in rows if row[0] in reader.folder_ids]
-
-
-@cache
-def _in_force() -> str:
-    """SQL for the revisions in force on `day`, with their folders."""
-    revisions = Revision.objects.in_force(date.min).values("id", folder=F("document__folder"))
-    return revisions.query.sql_with_params()[0].replace("%s", "%(day)s")

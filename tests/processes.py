@@ -41,10 +41,13 @@ def processes_in(directory):
 
 
 class Service:
-    def __init__(self, command, log, **options):
+    """Each is a session of its own, unless `together`. Linux may share processors by session, and ignore priority."""
+
+    def __init__(self, command, log, together=False, **options):
+        options |= {"process_group": 0} if together else {"start_new_session": True}
         self.log = log
         with log.open("w") as file:
-            self.process = subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True, **options)
+            self.process = subprocess.Popen(command, stdout=file, stderr=file, **options)
 
     @property
     def output(self):
@@ -103,9 +106,10 @@ class Tadoru:
     def json(self, *arguments, **environment):
         return [json.loads(line) for line in self.run(*arguments, "--json", **environment).splitlines()]
 
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, together=False, **environment):
         log = self.directory / f"{arguments[0]}-{len(self.services)}.log"
-        self.services.append(Service([*self.program, *map(str, arguments)], log, **self._options(environment)))
+        command = [*self.program, *map(str, arguments)]
+        self.services.append(Service(command, log, together, **self._options(environment)))
         return self.services[-1]
 
     def serve(self, port=0, **environment):

@@ -1,7 +1,6 @@
 """This process's copy of the index, kept in step with Postgres one changed document at a time."""
 
 import threading
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
@@ -16,7 +15,6 @@ from knowledge.search.index import Entry, Index
 from knowledge.search.query import names_of
 
 BATCH = 20_000
-MOST_KEPT = 3000
 PLACE = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until")
 CONTENT = ("terms", "revision__document__key", "key", "revision__title", "label", "number")
 
@@ -34,7 +32,6 @@ class Copy:
 
 _copy = Copy()
 _lock = threading.Lock()
-_kept: dict[tuple[UUID, int, int], Section] = {}  # By epoch, key and the stamp of its document.
 
 
 def current(reader: Reader) -> Index:
@@ -45,22 +42,6 @@ def current(reader: Reader) -> Index:
         with _lock:
             copy = _copy = _refreshed(_copy, reader)
     return copy.index
-
-
-def sections(reader: Reader, keys: Collection[int]) -> dict[int, Section]:
-    """Those of these sections that the reader may read. They are shared among threads: do not change them.
-
-    Postgres is asked about access every time, but building the objects costs more than ranking, so they are kept.
-    """
-    readable = reader.sections().filter(pk__any=keys)
-    stamps = readable.values_list("pk", "revision__document__stamp")
-    found = {key: _kept.get((reader.epoch, key, stamp)) for key, stamp in stamps}
-    if missing := [key for key, section in found.items() if not section]:
-        if len(_kept) > MOST_KEPT:
-            _kept.clear()
-        for section in readable.filter(pk__any=missing):
-            found[section.pk] = _kept[reader.epoch, section.pk, section.revision.document.stamp] = section
-    return {key: section for key, section in found.items() if section}
 
 
 def _refreshed(copy: Copy, reader: Reader) -> Copy:

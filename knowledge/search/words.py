@@ -68,9 +68,10 @@ def content_words(text: str) -> list[str]:
     return [word.form for word in words(text) if word.form and word.kind not in AFFIXES]
 
 
-def bigrams(text: str) -> set[str]:
+@lru_cache(4096)  # The same headings come up for many questions.
+def bigrams(text: str) -> frozenset[str]:
     """Neighbouring Japanese characters, which show a shared turn of phrase however it is split into words."""
-    return set(BIGRAMS.findall(folded(text)))
+    return frozenset(BIGRAMS.findall(folded(text)))
 
 
 def spelling(text: str) -> list[str]:

@@ -65,6 +65,19 @@ def test_a_large_library_keeps_every_budget(company):
         assert opening["question_tokens"] <= 3500
 
 
+def test_an_article_comes_with_the_chapter_that_says_whom_it_is_for(company):
+    staff = "## 第1章 正社員\n\n### 第1条 賞与\n\n賞与を支給する。"
+    write(company.rules, "pay", f"# 賃金規程\n\n{staff}\n\n## 第2章 臨時社員\n\n### 第2条 賞与\n\n賞与は支給しない。")
+    write(folder("第3章 嘱託", company.rules), "pay-3", "賞与は個別に定める。", title="賃金規程 第3条 賞与")
+    text = posted(company.employee, "賞与").text
+    for chapter, rule in {
+        "第1章 正社員": "を支給する",
+        "第2章 臨時社員": "は支給しない",
+        "第3章 嘱託": "は個別に",
+    }.items():
+        assert re.search(rf"\(in {chapter}\)\n\[s\d+\.1\] 賞与{rule}", text)
+
+
 def test_rows_stand_under_their_regulation_and_name_their_node(company):
     write(company.rules, "gym", regulation("体育館規程", [("利用", f"{k + 10}時に体育館を開く。") for k in range(20)]))
     text = posted(company.employee, "体育館", 600).text

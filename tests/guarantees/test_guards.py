@@ -96,9 +96,7 @@ GUARDS = {
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (
-        "knowledge.links:around", "= _mentions_around(reader,",
-        "= _mentions_around(reader := replace(reader, folder_ids=frozenset(reader.folders().model.objects.in_bulk())),",
-        [], "employee library"),
+        "knowledge.shelf:rows_in_force", " if row[0] in reader.folder_ids", "", [], "employee library"),
     "ranking": (
         "knowledge.search.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
         "employee library twin"),

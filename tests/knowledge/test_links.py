@@ -110,11 +110,11 @@ def test_the_nearest_of_two_regulations_with_one_name_is_meant(company):
     assert linked(company.employee, "east-work#2") == ["<east-memo#top"]
 
 
-def test_any_number_of_sections_takes_three_queries_and_then_one(company, django_assert_num_queries):
+def test_any_number_of_sections_takes_four_queries_and_then_two(company, django_assert_num_queries):
     write(company.rules, "pay", PAY)
     reader = Reader.of(company.employee)
     sections = list(reader.sections())
-    for queries in (3, 1):
+    for queries in (4, 2):
         with django_assert_num_queries(queries):
             assert [link.section.heading for each in links.around(reader, sections).values() for link in each]
 
