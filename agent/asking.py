@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import translation
 
 from agent import allowance, tools
@@ -121,6 +121,7 @@ def _run(trail: Trail) -> None:
 
 
 def _navigate(trail: Trail) -> None:
+    connection.ensure_connection()  # Before the locks of the map and the index, whose waiters may hold the whole pool.
     opening = Opening.of(trail)
     ending = Ending.PASSAGES
     if trail.walk.navigator == "claude":

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import cache, partial
 from threading import Thread
+from typing import TypeVar
 
 import psycopg
 from asgiref.sync import sync_to_async
@@ -18,9 +19,19 @@ from agent.models import Walk
 from agent.steps import StepView, steps
 from agent.trail import release_connection
 
+T = TypeVar("T")
 QUIET_SECONDS = 5  # Without news, look anyway: a notification is lost when Postgres restarts.
 
 _followers: dict[str, set[Callable[[], object]]] = defaultdict(set)
+
+
+@sync_to_async
+def briefly(work: Callable[[], T]) -> T:
+    """Use the database from a stream. Django would keep the connection until its end, and for good if it broke."""
+    try:
+        return work()
+    finally:
+        release_connection()
 
 
 async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepView | None]:
@@ -32,7 +43,7 @@ async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepVi
     try:
         while True:
             news.clear()
-            found, ended = await sync_to_async(_look, thread_sensitive=False)(user, walk, after)
+            found, ended = await briefly(partial(_look, user, walk, after))
             for step in found:
                 after = step.number
                 yield step
@@ -49,13 +60,9 @@ async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepVi
 
 
 def _look(user: User, walk: Walk, after: int) -> tuple[list[StepView], bool]:
-    try:
-        found = steps(user, walk, after, brief=True)
-        if found:
-            return found, found[-1].kind == "ended"
-        return [], walk.steps.filter(kind="ended", number__lte=after).exists()
-    finally:
-        release_connection()
+    if found := steps(user, walk, after, brief=True):
+        return found, found[-1].kind == "ended"
+    return [], walk.steps.filter(kind="ended", number__lte=after).exists()
 
 
 @cache

@@ -1,10 +1,11 @@
 """Storing walks' progress. The audit log takes one writer at a time, so walks that save at once share one commit."""
 
 import json
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from threading import Lock
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from agent.audit import chain
 from agent.models import ENDED, Record, Walk
@@ -21,7 +22,7 @@ WHERE walk.id = saved.id AND walk.id = ANY(%(keys)s) AND walk.status = 'running'
 class _Save:
     walk: Walk
     records: list[Record]
-    accepted: bool | None = None
+    accepted: Future[bool] = field(default_factory=Future)
 
 
 _waiting: list[_Save] = []
@@ -33,25 +34,29 @@ def save(walk: Walk, records: list[Record]) -> bool:
     own = _Save(walk, records)
     if connection.in_atomic_block:  # Nobody else's steps may hang on the caller's transaction.
         _store([own])
-        return bool(own.accepted)
-    connection.ensure_connection()  # Now, since those who wait behind us may hold the rest of the pool.
-    _waiting.append(own)
-    with _turn:
-        if own.accepted is None:
-            others = [other for other in [_waiting.pop(0) for _ in range(len(_waiting))] if other is not own]
-            try:
-                _store([own, *others])
-            except Exception:
-                if not others:
-                    raise
-                _store([own])  # It may be another's fault. They each try again in their turn.
-    return bool(own.accepted)
+    else:
+        connection.ensure_connection()  # Now, since those who wait behind us may hold the rest of the pool.
+        _waiting.append(own)
+        with _turn:
+            if not own.accepted.done():
+                _store([_waiting.pop(0) for _ in range(len(_waiting))])
+    return own.accepted.result()
 
 
 def _store(saves: list[_Save]) -> None:
-    rows = json.dumps([each.walk.columns(("id", *ENDED)) for each in saves], default=str)
-    with transaction.atomic():
-        running = {key for [key] in fetch(_UPDATE, rows=rows, keys=[each.walk.pk for each in saves])}
-        chain.extend([record for each in saves if each.walk.pk in running for record in each.records])
-    for each in saves:
-        each.accepted = each.walk.pk in running
+    try:
+        rows = json.dumps([each.walk.columns(("id", *ENDED)) for each in saves], default=str)
+        with transaction.atomic():
+            running = {key for [key] in fetch(_UPDATE, rows=rows, keys=[each.walk.pk for each in saves])}
+            chain.extend([record for each in saves if each.walk.pk in running for record in each.records])
+    except BaseException as error:
+        # One walk's fault must not end the others. But a connection may be lost after its commit: never repeat that.
+        retry = saves[1:] and isinstance(error, Exception) and not isinstance(error, OperationalError | InterfaceError)
+        for each in saves:
+            if retry:
+                _store([each])
+            else:
+                each.accepted.set_exception(error)
+    else:
+        for each in saves:
+            each.accepted.set_result(each.walk.pk in running)

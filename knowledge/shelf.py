@@ -19,19 +19,20 @@ SELECT folder, section.id, document__stamp FROM ({in_force}) revision
 JOIN knowledge_section section ON section.revision_id = revision.id WHERE section.id = ANY(%(wanted)s)
 """
 
-_kept: dict[tuple[UUID, int, int], Section] = {}  # By epoch, key and the stamp of its document.
+_kept: dict[tuple[UUID | int, ...], Section] = {}  # By epoch, folder, key and the stamp of its document.
 
 
 def sections(reader: Reader, keys: Iterable[int]) -> dict[int, Section]:
     """Those of these sections that the reader may read. They are shared among threads: do not change them."""
     readable = rows_in_force(reader, _STAMPS, set(keys))
-    found = {key: section for _, key, stamp in readable if (section := _kept.get((reader.epoch, key, stamp)))}
+    found = {row[1]: section for row in readable if (section := _kept.get((reader.epoch, *row)))}
     if missing := {key: folder for folder, key, _ in readable if key not in found}:
         if len(_kept) > MOST_KEPT:
             _kept.clear()
         # Postgres takes milliseconds to plan around thousands of folders, so name only those that matter.
         for section in replace(reader, folder_ids=frozenset(missing.values())).sections().filter(pk__any=missing):
-            found[section.pk] = _kept[reader.epoch, section.pk, section.revision.document.stamp] = section
+            document = section.revision.document
+            found[section.pk] = _kept[reader.epoch, document.folder_id, section.pk, document.stamp] = section
     return found
 
 

@@ -156,7 +156,6 @@ except (KeyError, ValueError, OSError):
 DATABASES = {"default": env.db_url_config(DATABASE_URL, engine="portal.operations.postgres")}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
-    "keepalives_idle": 30,
     "prepare_threshold": 2,  # For knowledge.sql.
     "pool": {"min_size": 1, "max_size": number("DATABASE_CONNECTIONS", 20), "timeout": 15},
     **DATABASES["default"].get("OPTIONS", {}),

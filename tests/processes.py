@@ -36,8 +36,14 @@ def free_port():
 
 def processes_in(directory):
     """The living processes that work in `directory`, as every process started from this module does."""
-    processes = psutil.process_iter(["cwd"])
+    processes = psutil.process_iter(["cwd", "name", "uids"])
     return [process for process in processes if f"{process.info['cwd']}/".startswith(f"{directory}/")]
+
+
+def listening(processes):
+    """The addresses at which these processes have network sockets. One that has just ended has none."""
+    keys = {process.pid for process in processes}
+    return {found.laddr.ip for found in psutil.net_connections("inet") if found.pid in keys}
 
 
 class Service:

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 from urllib.parse import urlencode
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
 from ninja import Field, Router, Schema
@@ -110,8 +109,7 @@ async def _events(user: User, walk: Walk) -> AsyncIterator[str]:
         if step is None:
             yield ": waiting\n\n"
         elif step.kind == "ended":
-            await walk.arefresh_from_db()
-            yield _event("ended", await sync_to_async(walk_record)(user, walk))
+            yield _event("ended", await live.briefly(lambda: walk_record(user, Walk.objects.get(pk=walk.pk))))
         elif step.kind == "text":
             yield _event("text", {"text": step.text, **step.data})
         elif step.kind in ("asked", "tool", "restart"):

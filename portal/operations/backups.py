@@ -11,6 +11,7 @@ from django.db import connection
 from psycopg.conninfo import make_conninfo
 
 from knowledge.errors import Refused
+from knowledge.sql import fetch
 from portal.embedded.programs import MAJOR_VERSION, program
 
 
@@ -43,8 +44,8 @@ def restore(file: Path) -> None:
             sql.seek(0)
             sql.write(head)
         _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}", _target())
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
+    fetch("UPDATE knowledge_clock SET epoch = gen_random_uuid()")  # A running process has cached what came later.
+    fetch("ANALYZE")
 
 
 def _target() -> str:

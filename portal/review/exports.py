@@ -4,10 +4,10 @@ import csv
 import json
 import unicodedata
 from collections.abc import AsyncIterator, Iterable
+from functools import partial
 from io import StringIO
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django import forms
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
@@ -18,9 +18,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agent.audit import chain
+from agent.live import briefly
 from agent.models import Review, Walk
 from agent.steps import steps
-from agent.trail import release_connection
 from agent.viewing import WalkView, views
 from knowledge.errors import Refused
 from portal.pages.guard import SignedIn, page
@@ -61,15 +61,14 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
         chain.append("walks.exported", reviewer.username, entry)
         seen = views(reviewer, found.walks)
         text = _csv(map(_cells, seen)) if kind == "csv" else "".join(_json_line(reviewer, view) for view in seen)
-        release_connection()  # A slow download must not hold one.
         return text, found.older
 
     if kind == "csv":
         yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Japanese Excel reads it as Shift_JIS.
-    text, older = await sync_to_async(batch)("")
+    text, older = await briefly(partial(batch, ""))
     yield text
     while older:
-        text, older = await sync_to_async(batch)(older)
+        text, older = await briefly(partial(batch, older))
         yield text
 
 

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import DataError, connection
+from django.db import DataError, OperationalError, connection
 
 from agent import saving
 from agent.models import Record, Status, Walk
@@ -35,3 +35,20 @@ def test_walks_that_share_a_commit_each_get_their_own_outcome(transactional_db, 
         bad.result()
     assert sorted(Record.objects.filter(kind="text").values_list("data__text", flat=True)) == list("aabb")
     assert not saving._waiting
+
+
+def test_a_commit_whose_outcome_is_unknown_is_not_repeated(transactional_db, company, monkeypatch):
+    def lose_the_reply():
+        commit()
+        raise OperationalError
+
+    saves = [
+        saving._Save(walk, [Record(kind="text", walk=walk, data={})])
+        for walk in (Walk.objects.create(user=company.employee) for _ in range(2))
+    ]
+    commit = connection.commit
+    with monkeypatch.context() as patched:
+        patched.setattr(connection, "commit", lose_the_reply)
+        saving._store(saves)
+    assert all(isinstance(each.accepted.exception(), OperationalError) for each in saves)
+    assert Record.objects.filter(kind="text").count() == 2

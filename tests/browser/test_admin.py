@@ -61,7 +61,7 @@ def test_from_an_empty_installation_to_an_employees_first_answer(visit, accessib
     employee.locator("[name=password]").fill(PASSWORD)
     employee.keyboard.press("Enter")
     employee.locator("textarea[name=question]").fill("How many days of annual leave do I get?")
-    employee.keyboard.press("Enter")
+    employee.get_by_role("button", name="Ask", exact=True).click()
     expect(employee.get_by_text("20 days of annual leave").first).to_be_visible()
     expect(employee.get_by_role("button", name="Helpful")).to_be_visible()
     page.goto("/admin/")

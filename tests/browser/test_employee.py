@@ -14,6 +14,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 def send(page, question):
     page.get_by_label("Your question").fill(question)
+    page.wait_for_load_state()  # Enter sends only once the page's script has run.
     page.keyboard.press("Enter")
 
 

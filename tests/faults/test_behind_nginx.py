@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import ssl
 import subprocess
 from contextlib import suppress
@@ -48,10 +49,12 @@ def answers(visitor):
 
 
 def test_two_web_processes_and_two_workers(deployment, tmp_path):
-    tadoru, port = deployment.tadoru, free_port()
+    tadoru, reserved = deployment.tadoru, socket.create_server(("127.0.0.1", 0))
+    port = reserved.getsockname()[1]
     address = f"https://127.0.0.1:{port}"
     second_worker = deployment.start_worker()
     webs = [deployment.start_web(TADORU_URL=address, TADORU_METRICS_TOKEN="token") for _ in range(2)]
+    reserved.close()
     tadoru.services.append(nginx := start_nginx(tmp_path, port, webs))
 
     with Visitor(address, verify=ssl.create_default_context(cafile=tmp_path / "certificate.pem")) as visitor:

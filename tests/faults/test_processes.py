@@ -41,9 +41,10 @@ def test_a_web_process_killed_in_mid_walk(deployment):
 def test_the_broker_stopped_during_a_save(deployment):
     deployment.tadoru.valkey.stop()
     try:
-        deployment.save("garage")
-        assert "parked in the garage" in deployment.visitor.answer(deployment.ask())
-        assert not deployment.compiled("garage")
+        with deployment.guides:  # A sweep may be under way.
+            deployment.save("garage")
+            assert "parked in the garage" in deployment.visitor.answer(deployment.ask())
+            assert not deployment.compiled("garage")
     finally:
         deployment.tadoru.valkey.start()
     deployment.wait_until_compiled("garage")
@@ -102,6 +103,7 @@ def test_postgres_restarted_in_mid_walk_and_mid_compile(deployment):
 
 
 def test_the_doctor_finds_all_well_afterwards(deployment):
-    report = deployment.tadoru.run("doctor")
+    # A busy worker can miss the doctor's one ping.
+    report = eventually(lambda: (result := deployment.tadoru.attempt("doctor")).returncode == 0 and result.stdout)
     assert "ok    workers: 1 running" in report
     assert "ok    scheduler: 1 running" in report

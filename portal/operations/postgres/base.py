@@ -5,10 +5,15 @@ request times out behind a few of them.
 """
 
 import select
+import time
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
+
+IDLE_SECONDS = 1
+_last_taken: WeakKeyDictionary[psycopg.Connection[Any], float] = WeakKeyDictionary()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -16,7 +21,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
-        if self.pool and _has_news(connection):
+        if self.pool and _is_suspect(connection):
             try:
                 self.pool.check_connection(connection)
             except psycopg.Error:
@@ -26,8 +31,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
 
-def _has_news(connection: psycopg.Connection[Any]) -> bool:
-    """An idle connection has little reason to be readable, but that the server closed it or a keepalive failed."""
-    socket = select.poll()
+def _is_suspect(connection: psycopg.Connection[Any]) -> bool:
+    """A server that stops says so, which makes an idle connection readable. One that vanishes says nothing."""
+    socket, now = select.poll(), time.monotonic()
     socket.register(connection, select.POLLIN)
-    return bool(socket.poll(0))
+    before, _last_taken[connection] = _last_taken.get(connection, 0), now
+    return now - before > IDLE_SECONDS or bool(socket.poll(0))

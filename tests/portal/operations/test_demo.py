@@ -2,7 +2,7 @@ import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.processes import Tadoru, eventually, processes_in
+from tests.processes import Tadoru, eventually, listening, processes_in
 from tests.visitor import Visitor, sign_ins
 
 RULE = "# Bicycle Rules\n\n## Article 1 (Parking)\n\nBicycles are parked in the {} shed.\n"
@@ -21,11 +21,10 @@ def test_the_demo_runs_beside_commands_stops_cleanly_and_keeps_its_data(tmp_path
             walk = visitor.sign_in("employee", passwords["employee"]).ask("Where are bicycles parked?")
             assert "north shed" in visitor.answer(walk)
             cookies = visitor.cookies
-        connections = [found for process in processes_in(tmp_path) for found in process.net_connections("inet")]
-        assert {found.laddr.ip for found in connections} == {"127.0.0.1"}
+        assert listening(processes_in(tmp_path)) == {"127.0.0.1"}
 
         assert demo.signal(signal.SIGINT) == 0
-        assert eventually(lambda: not processes_in(tmp_path), seconds=5)
+        assert eventually(lambda: not processes_in(tmp_path))
         assert "Traceback" not in demo.output
 
         demo = tadoru.start("demo", "--port", 0)
@@ -35,7 +34,7 @@ def test_the_demo_runs_beside_commands_stops_cleanly_and_keeps_its_data(tmp_path
             assert "north shed" in visitor.get(walk).text
         demo.process.terminate()
         assert demo.process.wait() == 0
-        assert eventually(lambda: not processes_in(tmp_path), seconds=5)
+        assert eventually(lambda: not processes_in(tmp_path))
 
         with socket.create_server(("127.0.0.1", 0)) as taken:
             assert "choose another with --port" in tadoru.refusal("demo", "--port", taken.getsockname()[1])

@@ -1,6 +1,7 @@
 import os
 import pwd
 import stat
+from contextlib import suppress
 
 import psutil
 import psycopg
@@ -10,7 +11,7 @@ import redis
 from knowledge.errors import Refused
 from portal.embedded.home import generated_secret
 from portal.embedded.servers import Postgres, Valkey, running
-from tests.processes import eventually, processes_in
+from tests.processes import eventually, listening, processes_in
 
 
 def servers_in(home):
@@ -40,11 +41,11 @@ def test_the_last_to_leave_stops_them(home):
 def test_they_are_closed_to_the_network_and_to_other_users(home):
     with running(home, servers_in(home)):
         processes = processes_in(home)
-        assert {"postgres", "valkey-server"} <= {process.name() for process in processes}
-        assert [connection for process in processes for connection in process.net_connections("inet")] == []
+        assert {"postgres", "valkey-server"} <= {process.info["name"] for process in processes}
+        assert listening(processes) == set()
         assert {stat.S_IMODE(server.directory.stat().st_mode) for server in servers_in(home)} == {0o700}
         other_users = {user.pw_uid for user in pwd.getpwall()} - {os.geteuid()}
-        assert not other_users & {process.uids().real for process in processes}
+        assert not other_users & {process.info["uids"].real for process in processes}
 
 
 def test_data_survives_their_being_killed(home):
@@ -52,7 +53,8 @@ def test_data_survives_their_being_killed(home):
         sql(home, "CREATE TABLE kept AS SELECT 7")
         processes = processes_in(home)
         for process in processes:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):  # A backend goes with its server.
+                process.kill()
         psutil.wait_procs(processes, 10)
     with running(home, servers_in(home)):
         assert sql(home, "TABLE kept") == [(7,)]
