@@ -27,9 +27,9 @@ _CONTENT = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}
 # One query, so that a running walk's row knows of all that its steps hold.
 _STEPS = """
-SELECT number, at, kind, data - %(omitted)s::text[], folders, documents, documents_read
+SELECT walk_id, number, at, kind, data - %(omitted)s::text[], folders, documents, documents_read
 FROM agent_record JOIN agent_walk ON agent_walk.id = walk_id
-WHERE walk_id = %(walk)s AND number > %(after)s ORDER BY number
+WHERE walk_id = ANY(%(walks)s) AND number > %(after)s ORDER BY number
 """
 _ROUTES = """
 SELECT walk_id, number, at, kind, data - 'lines' - 'summary' FROM agent_record
@@ -55,20 +55,28 @@ class StepView:
 
 
 def steps(viewer: User, walk: Walk, after: int = 0, *, brief: bool = False) -> list[StepView]:
+    return steps_of(viewer, [walk], after, brief=brief)[walk.pk]
+
+
+def steps_of(viewer: User, walks: list[Walk], after: int = 0, *, brief: bool = False) -> dict[UUID, list[StepView]]:
     """`brief` leaves out the text that the navigator was shown, which is most of a walk."""
-    rows, walk = fetch(_STEPS, walk=walk.pk, after=after, omitted="{lines,summary}" if brief else "{}"), copy(walk)
-    if rows:
-        walk.folders, walk.documents, walk.documents_read = rows[0][4:]
-    sight = Sight.of(viewer, [walk])
-    return [_step(sight, walk, number, at, kind, json.loads(data)) for number, at, kind, data, *_walk in rows]
+    current = {walk.pk: copy(walk) for walk in walks}
+    rows = fetch(_STEPS, walks=list(current), after=after, omitted="{lines,summary}" if brief else "{}")
+    for key, *_record, folders, documents, read in rows:
+        current[key].folders, current[key].documents, current[key].documents_read = folders, documents, read
+    return _by_walk(Sight.of(viewer, list(current.values())), current, rows)
 
 
 def routes(sight: Sight, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
     """For each walk, its opening, model calls and tool calls, without their text."""
     by_key = {walk.pk: walk for walk in walks}
-    found: dict[UUID, list[StepView]] = {key: [] for key in by_key}
-    for key, number, at, kind, data in fetch(_ROUTES, walks=list(by_key)):
-        found[key].append(_step(sight, by_key[key], number, at, kind, json.loads(data)))
+    return _by_walk(sight, by_key, fetch(_ROUTES, walks=list(by_key)))
+
+
+def _by_walk(sight: Sight, walks: dict[UUID, Walk], rows: list[tuple[Any, ...]]) -> dict[UUID, list[StepView]]:
+    found: dict[UUID, list[StepView]] = {key: [] for key in walks}
+    for key, number, at, kind, data, *_walk in rows:
+        found[key].append(_step(sight, walks[key], number, at, kind, json.loads(data)))
     return found
 
 

@@ -20,7 +20,7 @@ from django.views.decorators.http import require_POST
 from agent.audit import chain
 from agent.live import briefly
 from agent.models import Review, Walk
-from agent.steps import steps
+from agent.steps import StepView, steps_of
 from agent.viewing import WalkView, views
 from knowledge.errors import Refused
 from portal.pages.guard import SignedIn, page
@@ -60,8 +60,10 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
         entry = {"format": kind, "filter": chosen, "walks": [walk.pk for walk in found.walks]}
         chain.append("walks.exported", reviewer.username, entry)
         seen = views(reviewer, found.walks)
-        text = _csv(map(_cells, seen)) if kind == "csv" else "".join(_json_line(reviewer, view) for view in seen)
-        return text, found.older
+        if kind == "csv":
+            return _csv(map(_cells, seen)), found.older
+        taken = steps_of(reviewer, found.walks)
+        return "".join(_json_line(view, taken[view.walk.pk]) for view in seen), found.older
 
     if kind == "csv":
         yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Japanese Excel reads it as Shift_JIS.
@@ -92,8 +94,8 @@ def _fields(view: WalkView) -> dict[str, Any]:
     return {name: known[name] if name in known else getattr(walk, name) for name in COLUMNS}
 
 
-def _json_line(reviewer: User, view: WalkView) -> str:
-    taken = [vars(step) | {"places": [*map(vars, step.places)]} for step in steps(reviewer, view.walk)]
+def _json_line(view: WalkView, steps: list[StepView]) -> str:
+    taken = [vars(step) | {"places": [*map(vars, step.places)]} for step in steps]
     return json.dumps(_fields(view) | {"steps": taken}, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n"
 
 

@@ -5,6 +5,7 @@ from io import StringIO
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from agent import reviewing
@@ -156,6 +157,17 @@ def test_an_export_holds_the_ticked_walks_or_all_that_match(reviewer, company):
     assert record["walk"] == str(one.pk)
     assert "receive 20 days" in record["steps"][1]["text"]
     assert reviewer.post("/review/export/", {"format": "csv", "walk": "x"}).status_code == 400
+
+
+def test_an_export_gives_each_walk_its_own_steps_with_no_more_queries(reviewer, company):
+    counts = []
+    for question in (LEAVE_QUESTION, BONUS_QUESTION):
+        ask(company.hr, question)
+        with CaptureQueriesContext(connection) as queries:
+            records = [json.loads(line) for line in exported(reviewer, "jsonl").splitlines()]
+        counts.append(len(queries))
+    assert [record["steps"][0]["data"]["question"] for record in records] == [BONUS_QUESTION, LEAVE_QUESTION]
+    assert counts[0] == counts[1]
 
 
 def test_the_verify_button_names_an_edited_record(reviewer, company):
