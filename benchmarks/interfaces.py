@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count, cycle, islice
+from itertools import chain, count, cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -182,13 +182,19 @@ def measure(tadoru: Tadoru, passwords: dict[str, str], top: str, questions: list
     with MessagesAPI(stand_in) as model:
         web = tadoru.serve(ANTHROPIC_API_KEY="k", ANTHROPIC_BASE_URL=model.url)
         worker = tadoru.start("worker")
-        people = {name: Visitor(f"http://127.0.0.1:{web.port}").sign_in(name, passwords[name]) for name in passwords}
+
+        def sign_in(name: str) -> Visitor:
+            return Visitor(f"http://127.0.0.1:{web.port}").sign_in(name, passwords[name])
+
+        people = {name: sign_in(name) for name in passwords}
         for name, visitor in people.items():
             token = tokens.issue(User.objects.get(username=name), "benchmark", may_write=True)
             visitor.headers["Authorization"] = f"Bearer {token}"
         for question in questions:
             people["employee"].post("/api/ask", json={"question": question}).raise_for_status()
-        jobs = requests(people, Folder.objects.get(name=top).pk, questions)
+        jobs = chain(
+            requests(people, Folder.objects.get(name=top).pk, questions), [("Sign in", partial(sign_in, "employee"))]
+        )
         times = {name: median(seconds(job) for _ in range(3)) for name, job in jobs}
         web.signal(signal.SIGTERM)
         worker.signal(signal.SIGTERM)
