@@ -67,7 +67,7 @@ def test_the_broker_flushed_before_a_worker_heard_of_a_save(deployment):
     deployment.worker.signal(signal.SIGKILL)
     deployment.save("lobby")
     with redis.Redis.from_url(deployment.tadoru.valkey.url) as broker:
-        assert broker.llen("celery")
+        eventually(lambda: broker.llen("celery"))
         deployment.replace_worker()
         broker.flushall()
     deployment.wait_until_compiled("lobby")
