@@ -225,7 +225,11 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"text": {}, "json": {"class": "portal.operations.logs.JsonFormatter"}},
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "json" if text("LOG_FORMAT") == "json" else "text"}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "json" if text("LOG_FORMAT") == "json" else "text",
+            "level": LOG_LEVEL,  # bm25s sets its own logger to DEBUG.
+        }
     },
     # Libraries stay at WARNING whatever the level: below it, some log the requests that they carry.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
