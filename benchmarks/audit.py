@@ -3,8 +3,8 @@
 python -m benchmarks.audit
 """
 
-import resource
 import time
+import tracemalloc
 from statistics import median
 
 from benchmarks.stage import stage
@@ -56,10 +56,12 @@ def main() -> None:
         connection.cursor().execute("ANALYZE")
         for name, conditions in FILTERS.items():
             print(f"{size} records, {name}: {1000 * median(listing(conditions) for _ in range(21)):.0f} ms")
+        tracemalloc.start()  # The process's own peak would be that of filling the log.
         verdict = verify()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
         assert not verdict.faults
-        print(f"{verdict.records} records: peak memory after verifying {peak:.0f} MB")
+        print(f"{verdict.records} records: verifying held at most {peak / 2**20:.1f} MB")
 
 
 if __name__ == "__main__":
