@@ -65,9 +65,10 @@ def test_the_broker_stopped_in_mid_compile(deployment):
 
 def test_the_broker_flushed_before_a_worker_heard_of_a_save(deployment):
     deployment.worker.signal(signal.SIGKILL)
-    deployment.save("lobby")
     with redis.Redis.from_url(deployment.tadoru.valkey.url) as broker:
-        eventually(lambda: broker.llen("celery"))
+        eventually(lambda: not broker.info("clients")["blocked_clients"])  # Or the dead worker takes the message.
+        deployment.save("lobby")
+        assert broker.llen("celery")
         deployment.replace_worker()
         broker.flushall()
     deployment.wait_until_compiled("lobby")
