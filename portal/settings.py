@@ -236,6 +236,5 @@ LOGGING = {
     "loggers": {
         **{name: {"level": LOG_LEVEL} for name in ("agent", "celery", "knowledge", "portal")},
         "django.request": {"level": "ERROR"},
-        "pdfminer": {"level": "ERROR"},
     },
 }
