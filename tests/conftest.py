@@ -4,6 +4,7 @@ import threading
 
 import pytest
 import uvicorn
+from django.utils import translation
 
 from tests.company import Company
 from tests.messages_api import MessagesAPI
@@ -15,6 +16,12 @@ os.environ["PGOPTIONS"] = "-c tadoru.allow=TRUNCATE"  # Django empties every tab
 def checkpoint(settings, tmp_path):
     settings.AUDIT_CHECKPOINT = tmp_path / "audit-checkpoint"
     return settings.AUDIT_CHECKPOINT
+
+
+@pytest.fixture(autouse=True)
+def default_language():
+    """The test client leaves its last request's language active, for the next test to find."""
+    translation.deactivate()
 
 
 @pytest.fixture
