@@ -24,6 +24,19 @@ class Status(models.TextChoices):
     FAILED = "failed", _("failed")
 
 
+class Ending(models.TextChoices):
+    """Every way in which a walk can end, with the sentence that the asker sees."""
+
+    COMPLETE = "complete", ""
+    PASSAGES = "passages", _("No AI model wrote this: these are the closest passages, word for word.")
+    MODEL_DOWN = "model_down", _("The AI model is unavailable, so only a keyword search was made.")
+    LIMIT = "limit", _("The AI model did not finish within its limits, so only a keyword search was made.")
+    UNGROUNDED = "ungrounded", _("No answer could be backed by the text of the regulations. Try other words.")
+    ACCESS_CHANGED = "access_changed", _("The documents or your access changed while answering. Please ask again.")
+    STOPPED = "stopped", _("You stopped this answer.")
+    CRASHED = "crashed", _("The answer was interrupted. Please ask again.")
+
+
 class Origin(models.TextChoices):
     PORTAL = "portal", _("portal")
     COMMAND = "command", _("command")
@@ -47,7 +60,7 @@ class Walk(models.Model):
     started = models.DateTimeField(_("asked at"), default=timezone.now, db_index=True)
 
     status = models.CharField(_("outcome"), max_length=20, choices=Status.choices, default=Status.RUNNING)
-    ending = models.CharField(max_length=40, blank=True)  # An agent.endings.Ending.
+    ending = models.CharField(max_length=40, blank=True)  # An Ending.
     navigator = models.CharField(_("navigator"), max_length=20, blank=True)
     answer = models.TextField(_("answer"), blank=True)  # Markdown, where [1] is the first citation.
     citations = models.JSONField(default=list, blank=True)

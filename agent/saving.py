@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 
 from agent.audit import chain
 from agent.models import ENDED, Record, Walk
-from knowledge.sql import fetch
+from knowledge.database import fetch
 
 _UPDATE = f"""
 UPDATE agent_walk walk SET {", ".join(f"{column} = saved.{column}" for column in ENDED)}

@@ -2,7 +2,7 @@ from celery import shared_task
 
 from agent.audit import retention
 from agent.evaluation import saved
-from agent.trail import end_abandoned
+from agent.state import end_abandoned
 
 
 @shared_task

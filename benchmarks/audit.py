@@ -23,10 +23,10 @@ def main() -> None:
     from django.db import connection, transaction
     from django.test import Client
 
-    from agent.asking import ask
     from agent.audit import chain
     from agent.audit.verification import verify
     from agent.models import ASKED, ENDED, Origin, Record, Walk
+    from agent.walk.asking import ask
     from tests.company import Company
 
     company, client = Company(), Client(headers={"host": "localhost"})

@@ -34,8 +34,8 @@ def read(path: Path) -> list[Row]:
 
 
 def load(rows: list[Row], folder: str, name: str = "corpus") -> None:
-    from knowledge.intake.archives import File
-    from knowledge.intake.importing import Import
+    from knowledge.changes.importing import Import
+    from knowledge.parsing.drafts import File
 
     data = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows).encode()
     [report] = Import(None, (folder,)).run([File(f"{name}.jsonl", data=data)])
@@ -43,7 +43,7 @@ def load(rows: list[Row], folder: str, name: str = "corpus") -> None:
 
 
 def edit(key: str) -> None:
-    from knowledge.actions.publishing import Wording, publish
+    from knowledge.changes.publishing import Wording, publish
     from knowledge.models import Revision
 
     latest = Revision.objects.filter(document__key=key).latest("number")

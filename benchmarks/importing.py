@@ -28,10 +28,10 @@ def corpus(name: str, count: int) -> bytes:
 def measure(name: str, count: int) -> None:
     from django.contrib.auth.models import Group, User
 
-    from knowledge import links
     from knowledge.access import Reader
-    from knowledge.intake.archives import File
-    from knowledge.intake.importing import Import
+    from knowledge.changes.importing import Import
+    from knowledge.parsing.drafts import File
+    from knowledge.references import resolving
 
     file = File("rows.jsonl", data=corpus(name, count))
     for expected in ("imported", "unchanged"):
@@ -47,7 +47,7 @@ def measure(name: str, count: int) -> None:
             reader.sections().filter(key__in=[f"{name}-{n}#{n % 100 + 1}" for n in chance.sample(range(count), 3)])
         )
         start = time.perf_counter()
-        assert any(links.around(reader, sections).values())
+        assert any(resolving.around(reader, sections).values())
         times.append(1000 * (time.perf_counter() - start))
     print(f"links of three sections: best {min(times):.1f} ms, median {median(times):.1f} ms")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB", flush=True)
@@ -57,10 +57,10 @@ def small_files(count: int) -> None:
     from django.contrib.auth.models import User
 
     from knowledge.actions.folders import save_folder
-    from knowledge.intake import uploading
-    from knowledge.intake.archives import File
-    from knowledge.intake.importing import Import
+    from knowledge.changes.importing import Import
     from knowledge.models import Folder
+    from knowledge.parsing.drafts import File
+    from knowledge.sources import uploading
 
     user = User.objects.create(username="uploader", is_superuser=True)
     for way in ("imported", "uploaded"):

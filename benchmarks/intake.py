@@ -12,9 +12,9 @@ from pathlib import Path
 
 from django.conf import settings
 
-from knowledge.intake.formats import read
-from knowledge.intake.splitting import Part, split
-from tests.knowledge.intake.formats import samples
+from knowledge.parsing.formats import read
+from knowledge.parsing.splitting import Part, split
+from tests.knowledge.parsing.formats import samples
 
 SENTENCE = "従業員は、所属長の承認を得て、年次有給休暇を取得することができる。"
 MAIN_ARTICLES = {"322AC": 124, "403AC": 79, "415AC": 185, "419AC": 21}

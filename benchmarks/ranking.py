@@ -6,6 +6,7 @@ SETS holds a folder for each set, with corpus.jsonl and questions.jsonl. No data
 whole walk.
 """
 
+# ruff: noqa: E402 (Django is set up before the product is imported)
 import argparse
 import json
 import os
@@ -21,10 +22,22 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from knowledge.intake.numbering import titled_article  # noqa: E402
-from knowledge.search import query, ranking  # noqa: E402
-from knowledge.search.index import Entry, Index, encode  # noqa: E402
-from knowledge.search.words import PIECE, READING, SYNONYM, content_words  # noqa: E402
+from knowledge.parsing.numbering import titled_article
+from knowledge.search.keyword import (
+    query,
+    ranking,
+)
+from knowledge.search.keyword.index import (
+    Index,
+    IndexedSection,
+    encode,
+)
+from knowledge.search.keyword.words import (
+    PIECE,
+    READING,
+    SYNONYM,
+    content_words,
+)
 
 DEPTH = 50
 WITHOUT = {
@@ -51,7 +64,7 @@ class Set:
             title = row["title"]
             names = query.names_of(row["id"], row["id"], title, titled_article(title)[1])
             terms = encode(title, [], "", [row["contents"]])
-            entries.append(Entry(number, number, 0, date.min, date.max, terms, title, names))
+            entries.append(IndexedSection(number, number, 0, date.min, date.max, terms, title, names))
         self.index = Index().plus(entries)
 
     def ours(self) -> list[list[int]]:

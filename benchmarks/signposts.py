@@ -36,10 +36,10 @@ def milliseconds(run: Callable[..., object], *arguments: object) -> float:
 def measure(texts: list[str], questions: list[str], sizes: list[int]) -> None:
     from django.db import connection
 
-    from agent.opening import TURN_TOKENS
-    from agent.signposts import find, signposts
+    from agent.context.opening import TURN_TOKENS
+    from agent.context.signposts import find, signposts
     from knowledge.access import Reader
-    from knowledge.search import loading
+    from knowledge.search.keyword import loading
     from tests.company import folder, person, write
 
     user, top, rows = person("reader", "Staff"), folder("Library", readers=["Staff"]), cycle(texts)

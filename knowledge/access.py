@@ -11,9 +11,9 @@ from django.db.models import Field, ForeignObject, Lookup, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from knowledge.database import array, fetch
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Folder, Grant, Level, Revision, Section
-from knowledge.sql import array, fetch
 
 # The account is read afresh, so that deactivation takes effect in the middle of a walk.
 _FOLDERS = """
@@ -25,7 +25,7 @@ granted AS (
     SELECT child.id FROM knowledge_folder child JOIN granted ON child.parent_id = granted.id WHERE NOT child.restricted
 )
 SELECT ARRAY(SELECT id FROM granted UNION SELECT id FROM knowledge_folder WHERE (SELECT is_superuser FROM account)),
-    (SELECT epoch FROM knowledge_clock), (SELECT stamp FROM knowledge_clock)
+    (SELECT epoch FROM knowledge_contentversion), (SELECT version FROM knowledge_contentversion)
 """
 
 
@@ -35,9 +35,9 @@ def folder_ids(user: User, level: Level = Level.READ) -> frozenset[int]:
 
 
 def _access(user: User, level: Level) -> tuple[frozenset[int], UUID, int]:
-    """The folders, and the clock's epoch and stamp at that moment."""
-    [(folders, epoch, stamp)] = fetch(_FOLDERS, user=user.pk, level=level.value)
-    return frozenset(folders), epoch or UUID(int=0), stamp or 0
+    """The folders, and the clock's epoch and version at that moment."""
+    [(folders, epoch, version)] = fetch(_FOLDERS, user=user.pk, level=level.value)
+    return frozenset(folders), epoch or UUID(int=0), version or 0
 
 
 def folders_for(user: User, level: Level) -> QuerySet[Folder]:
@@ -90,15 +90,15 @@ class Reader:
     folder_ids: frozenset[int]
     day: date
     epoch: UUID
-    stamp: int
+    version: int
 
     @classmethod
     def of(cls, user: User, as_of: date | None = None) -> Self:
         today = timezone.localdate()
         if as_of and as_of > today:
             raise Refused(_("Choose today or an earlier day: %s has not come yet.") % as_of)
-        folders, epoch, stamp = _access(user, Level.READ)
-        return cls(user, folders, as_of or today, epoch, stamp)
+        folders, epoch, version = _access(user, Level.READ)
+        return cls(user, folders, as_of or today, epoch, version)
 
     def folders(self) -> QuerySet[Folder]:
         return Folder.objects.filter(pk__any=self.folder_ids)

@@ -2,8 +2,8 @@
 
 from celery import shared_task
 
-from knowledge.actions.publishing import take_effect
-from knowledge.intake import uploading
+from knowledge.actions.documents import take_effect
+from knowledge.sources import uploading
 from knowledge.tree.compiling import compile_due
 
 

@@ -16,7 +16,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from knowledge.intake.blocks import marker
+from knowledge.parsing.blocks import marker
 
 _MARKS = re.compile(r"\[(?P<citation>[0-9]{1,3})\]|\*\*(?P<strong>[^\s*][^*\n]{0,200})(?<!\s)\*\*|(?P<br><br ?/?>)")
 _FIGURE = re.compile(r"⟦([^⟦⟧]*)⟧")

@@ -108,7 +108,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "portal.operations.monitoring.Monitoring",
     "django.middleware.security.SecurityMiddleware",
-    "portal.security.ContentSecurityPolicy",
+    "portal.middleware.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",

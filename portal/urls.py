@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from portal import mcp
+from portal.api import mcp
 
 urlpatterns = [
     path("", include("portal.pages.urls")),

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import Group, Permission, User
 
 from knowledge.actions.folders import save_folder, set_grant
-from knowledge.actions.publishing import Wording, publish
+from knowledge.changes.publishing import Wording, publish
 from knowledge.models import Document, Folder, Level
 
 PASSWORD = "a long test password"

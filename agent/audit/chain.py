@@ -16,8 +16,8 @@ from django.utils.translation import gettext as _
 
 from agent.audit import checkpoint
 from agent.models import Record, Walk
+from knowledge.database import fetch
 from knowledge.errors import Refused
-from knowledge.sql import fetch
 
 CHANNEL = "tadoru_steps"  # Notified with a walk's ID when it has new records.
 _LOCK = 0x7AD0_0001
@@ -69,6 +69,11 @@ def storable(data: dict[str, Any]) -> dict[str, Any]:
         text = re.sub(r"\\u0000|\\.", lambda escape: "\ufffd" if escape[0] == "\\u0000" else escape[0], text)
     stored: dict[str, Any] = json.loads(text, parse_float=_number, parse_constant=str)
     return stored
+
+
+def storable_text(text: str) -> str:
+    """Without what Postgres cannot hold: NUL and halves of surrogate pairs."""
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def _row(record: Record) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from django.dispatch import receiver
 
 from agent.audit.chain import extend
 from agent.models import Record
-from knowledge.actions.changes import changed
+from knowledge.transactions import changed
 
 
 @receiver(changed)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agent.audit import checkpoint
 from agent.models import Record, Status, Walk
-from knowledge.actions.changes import changing
+from knowledge.transactions import write_transaction
 
 BATCH = 5000
 
@@ -23,7 +23,7 @@ def purge() -> int:
     marked, _ = checkpoint.read()
     # Purges are made by the day, or each sweep would leave a purge record, and those are kept for ever.
     old = Q(at__lt=cutoff.replace(hour=0, minute=0, second=0, microsecond=0)) & ~Q(number=marked)
-    with changing(None) as change:  # Legal holds are set under the same lock.
+    with write_transaction(None) as change:  # Legal holds are set under the same lock.
         expired = Walk.objects.filter(~Exists(Record.objects.filter(~old, walk=OuterRef("pk"))), started__lt=cutoff)
         expired = expired.exclude(review__held=True).exclude(status=Status.RUNNING)
         walks = list(expired.values_list("pk", flat=True).order_by("started")[:BATCH])

@@ -3,7 +3,7 @@
 import bm25s
 
 from knowledge.access import Reader
-from knowledge.search.words import content_words
+from knowledge.search.keyword.words import content_words
 
 
 def top_documents(reader: Reader, questions: list[str], count: int) -> list[list[str]]:

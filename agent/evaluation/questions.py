@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from agent.allowance import clean_question
+from agent.walk.limits import clean_question
 from knowledge.errors import Refused
-from knowledge.intake.formats.decoding import decode
+from knowledge.parsing.formats.decoding import decode
 
 
 class Question(BaseModel):

@@ -8,8 +8,8 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 from kombu.exceptions import OperationalError
 
-from agent.asking import ask
 from agent.models import Origin, SavedQuestion, Status, Walk
+from agent.walk.asking import ask
 from knowledge.errors import NotFound, Refused
 
 

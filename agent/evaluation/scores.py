@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from agent.evaluation.questions import Question
-from knowledge.search.words import content_words
+from knowledge.search.keyword.words import content_words
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 from itertools import count
 
-from agent import tools
-from agent.citations import plain
-from agent.excerpts import Passage, passages
-from agent.opening import Opening
-from agent.signposts import best_part
-from agent.trail import Trail
-from knowledge import links
+from agent.citations.markers import plain
+from agent.citations.passages import Passage, passages
+from agent.context import tools
+from agent.context.opening import Opening
+from agent.context.signposts import best_part
+from agent.state import WalkState
+from knowledge.references import resolving
 from knowledge.search import Hit
-from knowledge.search.ranking import WEAK
+from knowledge.search.keyword.ranking import WEAK
 
 SECTIONS = 3
 EXCEPTIONS = 2
@@ -18,7 +18,7 @@ FAR_BEHIND = 0.25
 BEST_TOKENS, OTHER_TOKENS = 2000, 300
 
 
-def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
+def navigate(state: WalkState, opening: Opening) -> tuple[str, list[Passage]]:
     """The answer and what it cites, or nothing if no match is better than chance."""
     hits = [hit for hit in opening.hits if hit.section.paragraphs][:SECTIONS]
     best = max((hit.strength for hit in hits), default=0)
@@ -28,10 +28,10 @@ def navigate(trail: Trail, opening: Opening) -> tuple[str, list[Passage]]:
     found = [_with_context(hit, OTHER_TOKENS if rank else BEST_TOKENS) for rank, hit in enumerate(hits)]
     # A rule shown without its exception misleads.
     sections = [hit.section for hit in hits]
-    around = links.around(trail.reader, sections[:1])[sections[0].pk]
+    around = resolving.around(state.reader, sections[:1])[sections[0].pk]
     exceptions = [link for link in around if link.incoming and link.exception and link.section not in sections]
     found += [[passages(link.section)[link.paragraph]] for link in exceptions[:EXCEPTIONS]]
-    found = [shown for shown in found if _read(trail, shown)]
+    found = [shown for shown in found if _read(state, shown)]
     return "\n\n".join(_quote(shown, number) for number, shown in enumerate(found, 1)), [shown[0] for shown in found]
 
 
@@ -41,12 +41,12 @@ def _with_context(hit: Hit, budget: int) -> list[Passage]:
     return sorted(best_part(hit, budget) or [best], key=lambda passage: passage.paragraph != best.paragraph)
 
 
-def _read(trail: Trail, shown: list[Passage]) -> bool:
+def _read(state: WalkState, shown: list[Passage]) -> bool:
     """Turn the section's pages until the walk has read these passages."""
     for page in count(1):
-        if all(each.marker in trail.evidence and each.text in trail.evidence[each.marker].text for each in shown):
+        if all(each.marker in state.evidence and each.text in state.evidence[each.marker].text for each in shown):
             return True
-        result = tools.call(trail, "read_document", {"ids": [shown[0].section.handle], "page": page})
+        result = tools.call(state, "read_document", {"ids": [shown[0].section.handle], "page": page})
         if "</section>" not in result.text:
             break
     return False

@@ -10,13 +10,14 @@ from anthropic.types import Message
 from django.conf import settings
 from django.utils import timezone
 
-from agent import tools
-from agent.citations import MARKERS, resolve
-from agent.endings import Ending, Halt
-from agent.excerpts import Line, Passage, storable_text
-from agent.models import Status
-from agent.opening import Opening
-from agent.trail import Trail
+from agent.audit.chain import storable_text
+from agent.citations.markers import MARKERS, resolve
+from agent.citations.passages import Passage
+from agent.context import tools
+from agent.context.opening import Opening
+from agent.history.steps import Line
+from agent.models import Ending, Status
+from agent.state import Halt, WalkState
 from knowledge import claude, pricing
 
 NOT_FOUND = re.compile(r"[*`#]*NOT_FOUND[*`]*[:：.]?\s*")
@@ -31,26 +32,26 @@ STREAM_SECONDS = 0.25  # Between two logged pieces of the answer.
 CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
-def navigate(trail: Trail, opening: Opening) -> None:
+def navigate(state: WalkState, opening: Opening) -> None:
     """Walk to the end with the cheaper model if there is one and it can ground an answer, else with the main one."""
     if settings.FIRST_MODEL:
         try:
-            answer, cited, found = Dialogue(trail, opening, settings.FIRST_MODEL, repairs=0).run()
+            answer, cited, found = Dialogue(state, opening, settings.FIRST_MODEL, repairs=0).run()
             if found:
-                trail.end(Status.ANSWERED, Ending.COMPLETE, answer, cited)
+                state.end(Status.ANSWERED, Ending.COMPLETE, answer, cited)
                 return
-            trail.restart("handover")
+            state.restart("handover")
         except Halt as halt:
             if halt.ending in (Ending.STOPPED, Ending.ACCESS_CHANGED):
                 raise
-            trail.restart("handover", cause=halt.cause)
-    answer, cited, found = Dialogue(trail, opening, settings.ANSWER_MODEL, repairs=1).run()
-    trail.end(Status.ANSWERED if found else Status.NOT_FOUND, Ending.COMPLETE, answer, cited)
+            state.restart("handover", cause=halt.cause)
+    answer, cited, found = Dialogue(state, opening, settings.ANSWER_MODEL, repairs=1).run()
+    state.end(Status.ANSWERED if found else Status.NOT_FOUND, Ending.COMPLETE, answer, cited)
 
 
 @dataclass
 class Dialogue:
-    trail: Trail
+    state: WalkState
     opening: Opening
     model: str
     repairs: int
@@ -60,23 +61,23 @@ class Dialogue:
 
     def run(self) -> tuple[str, list[Passage], bool]:
         """The answer, what it cites, and whether the documents held one."""
-        trail = self.trail
-        trail.evidence = {passage.marker: passage for passage in self.opening.turn.passages}  # Not another model's.
+        state = self.state
+        state.evidence = {passage.marker: passage for passage in self.opening.turn.passages}  # Not another model's.
         messages: list[dict[str, Any]] = [{"role": "user", "content": [_text(self.opening.turn.text)]}]
         for turns_left in reversed(range(settings.WALK_TURNS)):
             reply = self._call(messages)
             calls = [block for block in reply.content if block.type == "tool_use"]
             text = _words(reply)
             if not calls and reply.stop_reason != "pause_turn":
-                trail.check_access()
+                state.check_access()
                 answer, cited = self._resolve(text)
                 if NOT_FOUND.match(text) or cited:
                     return answer, cited, not NOT_FOUND.match(text)
                 if not self.repairs:
                     raise Halt(Ending.UNGROUNDED)
                 self.repairs -= 1
-            if trail.said:
-                trail.restart("went on")
+            if state.said:
+                state.restart("went on")
             content = [self._use(call, allowed=index < MOST_CALLS) for index, call in enumerate(calls)]
             if not calls:
                 content.append(self._prompt("Go on." if reply.stop_reason == "pause_turn" else REPAIR))
@@ -90,13 +91,13 @@ class Dialogue:
         raise Halt(Ending.LIMIT, f"No answer after {settings.WALK_TURNS} turns.")
 
     def _call(self, messages: list[dict[str, Any]]) -> Message:
-        trail, walk = self.trail, self.trail.walk
+        state, walk = self.state, self.state.walk
         if walk.input_tokens + walk.output_tokens >= settings.WALK_TOKENS:
             raise Halt(Ending.LIMIT, f"No answer within {settings.WALK_TOKENS} tokens.")
         timeout = min(settings.MODEL_TIMEOUT, self._seconds_left() / (settings.MODEL_RETRIES + 1))
         walk.model_calls += 1
-        trail.log("call", model=self.model)
-        trail.pause()
+        state.log("call", model=self.model)
+        state.pause()
         *earlier, last = messages
         request: dict[str, Any] = {
             "model": self.model,
@@ -121,23 +122,23 @@ class Dialogue:
         end = max((marker.end() for marker in MARKERS.finditer(text)), default=0)
         answer, cited = self._resolve(text[:end])
         if cited:
-            self.trail.say(answer, cited)
-            self.trail.pause()
+            self.state.say(answer, cited)
+            self.state.pause()
         return bool(cited)
 
     def _resolve(self, text: str) -> tuple[str, list[Passage]]:
-        given = f"{self.opening.asked}\n{self.trail.reader.day}"
-        return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.trail.evidence, given)
+        given = f"{self.opening.asked}\n{self.state.reader.day}"
+        return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.state.evidence, given)
 
     def _account(self, reply: Message) -> Message:
-        walk, usage = self.trail.walk, reply.usage
+        walk, usage = self.state.walk, reply.usage
         cached, cost = usage.cache_read_input_tokens or 0, pricing.cost(self.price, usage)
         walk.input_tokens += usage.input_tokens + cached + (usage.cache_creation_input_tokens or 0)
         walk.cached_tokens += cached
         walk.output_tokens += usage.output_tokens
         walk.cost += cost
         counts = usage.to_dict(exclude_none=True)
-        self.trail.log(
+        self.state.log(
             "model", model=self.model, stop_reason=reply.stop_reason, text=_words(reply), usage=counts, cost=cost
         )
         if reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
@@ -145,15 +146,15 @@ class Dialogue:
         return reply
 
     def _use(self, call: Any, *, allowed: bool) -> dict[str, Any]:
-        result = tools.call(self.trail, call.name, call.input) if allowed else tools.Result("Too many calls.", True)
+        result = tools.call(self.state, call.name, call.input) if allowed else tools.Result("Too many calls.", True)
         return {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.failed}
 
     def _prompt(self, text: str) -> dict[str, Any]:
-        self.trail.log("prompt", lines=[Line(text)])
+        self.state.log("prompt", lines=[Line(text)])
         return _text(text)
 
     def _seconds_left(self) -> float:
-        left: float = settings.WALK_SECONDS - (timezone.now() - self.trail.walk.started).total_seconds()
+        left: float = settings.WALK_SECONDS - (timezone.now() - self.state.walk.started).total_seconds()
         if left <= 0:
             raise Halt(Ending.LIMIT, f"No answer within {settings.WALK_SECONDS} seconds.")
         return left

@@ -1,6 +1,7 @@
 """What editors do to documents, short of writing them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from django.contrib.auth.models import User
@@ -8,51 +9,43 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.access import require
-from knowledge.actions.changes import changing
-from knowledge.actions.publishing import Wording, publish, settle
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Level, Revision
+from knowledge.transactions import Change, system_transaction, write_transaction
+from knowledge.tree.nodes.documents import sync_nodes
 
 
 def set_withdrawn(user: User | None, documents: Sequence[Document], withdrawn: bool) -> None:
     """Hide documents from every reader, old wordings included, or bring them back."""
-    with changing(user) as change:
+    with write_transaction(user) as change:
         for document in (held := _held(user, documents, Level.EDIT)):
             action = "document.withdrawn" if withdrawn else "document.reinstated"
             change.log(action, folder=document.folder_id, document=document.key)
         Document.objects.filter(pk__any=[document.pk for document in held]).update(withdrawn=withdrawn)
-        settle(change, held)
+        refresh(change, held)
 
 
 def move(user: User | None, documents: Sequence[Document], folder: Folder) -> None:
     """A move changes who may read, so it takes a manager of the folder that is left."""
-    with changing(user) as change:
+    with write_transaction(user) as change:
         require(user, Level.EDIT, folder.pk)
         for document in (held := _held(user, documents, Level.MANAGE)):
             change.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
         for left in Folder.objects.filter(pk__any={document.folder_id for document in held} - {folder.pk}):
-            change.depart(left, [], [document.pk for document in held if document.folder_id == left.pk])
+            change.record_move(left, [], [document.pk for document in held if document.folder_id == left.pk])
         Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder)
-        settle(change, held)
-
-
-def restore(
-    user: User | None, revision: Revision, effective: date | None = None, based_on: int | None = None
-) -> Revision | None:
-    """Publish an earlier wording again, as a new revision."""
-    day = effective or timezone.localdate()
-    return publish(user, [Wording(revision.document, revision.title, revision.text, day, revision.source, based_on)])[0]
+        refresh(change, held)
 
 
 def cancel(user: User | None, revision: Revision) -> None:
     """Stop a scheduled revision from ever taking effect."""
-    with changing(user) as change:
+    with write_transaction(user) as change:
         [document] = _held(user, [revision.document], Level.EDIT)
         if revision.effective <= timezone.localdate():
             raise Refused(_("This revision has already taken effect: restore an earlier wording instead."))
         Revision.objects.filter(pk=revision.pk).update(cancelled=True)
         change.log("revision.cancelled", folder=document.folder_id, document=document.key, revision=revision.number)
-        settle(change, [document])
+        refresh(change, [document])
 
 
 def _held(user: User | None, documents: Sequence[Document], level: Level) -> list[Document]:
@@ -60,3 +53,40 @@ def _held(user: User | None, documents: Sequence[Document], level: Level) -> lis
     current = list(Document.objects.filter(pk__any=[document.pk for document in documents]))
     require(user, level, *{document.folder_id for document in current})
     return current
+
+
+def refresh(change: Change, documents: Sequence[Document]) -> None:
+    """Work out the days on which each revision is in force, and bring the index and the tree up to date."""
+    today, histories = timezone.localdate(), histories_of(documents)
+    redated, by_due = [], defaultdict(list)
+    for document in documents:
+        until, document.due, document.version = date.max, None, change.version
+        for revision in sorted(histories[document.pk], key=lambda r: (r.effective, r.number), reverse=True):
+            end = revision.effective if revision.cancelled else until
+            if revision.until != end:
+                revision.until = end
+                redated.append(revision)
+            if not revision.cancelled:
+                until = revision.effective
+                document.due = until if until > today else document.due
+        by_due[document.due].append(document.pk)
+    Revision.objects.bulk_update(redated, ["until"])
+    for due, keys in by_due.items():
+        Document.objects.filter(pk__any=keys).update(due=due, version=change.version)
+    sync_nodes([document.pk for document in documents])
+
+
+def take_effect() -> None:
+    """Let the revisions whose day has come into the tree. Reading and searching go by date, and need no help."""
+    due = Document.objects.filter(due__lte=timezone.localdate())
+    if due.exists():
+        with system_transaction() as change:
+            refresh(change, list(due))
+
+
+def histories_of(documents: Iterable[Document]) -> dict[int, list[Revision]]:
+    histories = defaultdict(list)
+    revisions = Revision.objects.filter(document__any=[document.pk for document in documents if document.pk])
+    for revision in revisions.defer("text").order_by("number"):
+        histories[revision.document_id].append(revision)
+    return histories

@@ -5,19 +5,18 @@ from django.forms import model_to_dict
 from django.utils.translation import gettext as _
 
 from knowledge.access import require
-from knowledge.actions.changes import changing
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Grant, Level
+from knowledge.models.folders import MAX_DEPTH
 from knowledge.models.tree import Shape
-from knowledge.tree.planting.documents import reshape
-from knowledge.tree.planting.folders import replant_folder, uproot
-
-MAX_DEPTH = 20
+from knowledge.transactions import write_transaction
+from knowledge.tree.nodes.documents import reshape
+from knowledge.tree.nodes.folders import delete_nodes, sync_folder_node
 
 
 def save_folder(user: User | None, folder: Folder) -> Folder:
     """Create, rename, move, restrict or configure a folder."""
-    with changing(user) as change:
+    with write_transaction(user) as change:
         before = Folder.objects.filter(pk=folder.pk).first()
         if before is None:
             # An open subfolder changes nobody's access, so an editor may add one, as by uploading an archive.
@@ -33,10 +32,10 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
         if host and (folder.restricted or folder.parent_id != host.pk):
             leaving = folder.subtree(restricted=False)
             documents = Document.objects.filter(folder__any=leaving).values_list("pk", flat=True)
-            change.depart(host, leaving, list(documents))
+            change.record_move(host, leaving, list(documents))
         folder.save()
         change.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
-        replant_folder(folder, before)
+        sync_folder_node(folder, before)
         if before:
             standard = Shape.standard()
             reshape(folder, standard.of(before), standard.of(folder))
@@ -44,18 +43,18 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
 
 
 def delete_folder(user: User | None, folder: Folder) -> None:
-    with changing(user) as change:
+    with write_transaction(user) as change:
         require(user, Level.MANAGE, folder.pk)
         if folder.documents.exists() or folder.subfolders.exists():
             raise Refused(_("Only an empty folder can be deleted: move what “%s” holds first.") % folder.name)
         change.log("folder.deleted", folder=folder.pk, name=folder.name)
-        uproot(folder)
+        delete_nodes(folder)
         folder.delete()
 
 
 def set_grant(user: User | None, folder: Folder, group: Group, level: Level | None) -> None:
     """Give a group a level in a folder, or with None take its grant away."""
-    with changing(user) as change:
+    with write_transaction(user) as change:
         require(user, Level.MANAGE, folder.pk)
         grant = Grant.objects.filter(folder=folder, group=group)
         if grant.values_list("level", flat=True).first() == level:

@@ -1,10 +1,11 @@
 from knowledge.models import glossary, prices, references, tree, uploads
-from knowledge.models.clock import Clock
 from knowledge.models.documents import Document, Revision, Section, Source
-from knowledge.models.folders import Folder, Grant, Level
+from knowledge.models.folders import ContentMove, Folder, Grant, Level
+from knowledge.models.versions import ContentVersion
 
 __all__ = [
-    "Clock",
+    "ContentMove",
+    "ContentVersion",
     "Document",
     "Folder",
     "Grant",

@@ -17,7 +17,7 @@ class Document(models.Model):
     origin = models.TextField(blank=True, db_index=True)  # The name by which an import finds this document again.
     withdrawn = models.BooleanField(_("withdrawn"), default=False)
     due = models.DateField(_("next revision takes effect"), null=True, blank=True, db_index=True)
-    stamp = models.BigIntegerField(default=0, db_index=True)  # The Clock's, at the last change.
+    version = models.BigIntegerField(default=0, db_index=True)  # The ContentVersion's, at the last change.
 
     class Meta:
         verbose_name = _("document")

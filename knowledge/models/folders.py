@@ -7,6 +7,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+MAX_DEPTH = 20
+
 
 class Level(models.IntegerChoices):
     """Each level includes those below it."""
@@ -71,12 +73,14 @@ class Grant(models.Model):
         return f"{self.group}: {self.get_level_display()}"
 
 
-class Departure(models.Model):
+class ContentMove(models.Model):
     """Content left some folders, by a move or a restriction. Their guides in earlier walks may still tell of it."""
 
     at = models.DateTimeField(auto_now_add=True, db_index=True)
-    stamp = models.BigIntegerField(db_index=True)
-    hosts = ArrayField(models.BigIntegerField())  # The folder that was left, and those above that drew on it.
+    version = models.BigIntegerField(db_index=True)
+    ancestor_folders = ArrayField(
+        models.BigIntegerField()
+    )  # The folder that was left, and those above that drew on it.
     folders = ArrayField(models.BigIntegerField())  # Empty if documents were moved on their own.
     documents = ArrayField(models.BigIntegerField())
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from knowledge import shelf
+from knowledge import section_cache
 from knowledge.access import Reader
 from knowledge.models import Section
 from knowledge.models.glossary import GlossaryEntry
-from knowledge.search import loading
-from knowledge.search.query import parse
-from knowledge.search.ranking import best_first, rank
+from knowledge.search.keyword import loading
+from knowledge.search.keyword.query import parse
+from knowledge.search.keyword.ranking import best_first, rank
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,6 @@ def search(reader: Reader, query: str, limit: int) -> list[Hit]:
     index = loading.current(reader)
     glossary = tuple(GlossaryEntry.objects.values_list("everyday", "official"))
     ranking = rank(index, index.visible(reader.folder_ids, reader.day), parse(query, glossary), limit)
-    sections = shelf.sections(reader, ranking.scores)
+    sections = section_cache.sections(reader, ranking.scores)
     found = ((sections[key], score) for key, score in ranking.scores.items() if key in sections)
     return [Hit(section, score, score / ranking.scale, ranking.weights) for section, score in found]

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from knowledge.access import Reader
+from knowledge.database import fetch
 from knowledge.models import Section
 from knowledge.models.tree import AND_ANCESTORS, Kind, Node, Pin
-from knowledge.sql import fetch
 from knowledge.tree.extracts import numbered
 
 NODE_ID = re.compile(r"n([1-9][0-9]{0,17})")
@@ -55,7 +55,7 @@ WHERE EXISTS (SELECT FROM knowledge_node WHERE parent_id = key OFFSET %(most)s)
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     id: str  # `n…` for a node with children, and the section's handle for a leaf.
     kind: str
     label: str
@@ -92,14 +92,14 @@ class _Row(NamedTuple):
     until: date
 
 
-def roots(reader: Reader) -> list[Entry]:
+def roots(reader: Reader) -> list[TreeEntry]:
     """The folders that the reader may read, and that hang in no other such folder."""
     folders = reader.folders().values_list("pk", "parent", "restricted")
     tops = [key for key, parent, restricted in folders if restricted or parent not in reader.folder_ids]
     return list(_entries(reader, _rows(reader, _OF_FOLDERS, tops)).values())
 
 
-def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """What lies directly below each node or document. Missing and forbidden IDs are left out."""
     parents, documents = _resolve(reader, ids)
     listed = defaultdict(list)
@@ -119,13 +119,13 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     return found | {id: [*map(_bare, sections[key])] for id, key in documents.items() if key in sections}
 
 
-def too_wide(entries: Iterable[Entry]) -> set[str]:
+def too_wide(entries: Iterable[TreeEntry]) -> set[str]:
     """The IDs of those with more children than a listing holds."""
     keys = set(_keys(entry.id for entry in entries))
     return {f"n{key}" for [key] in fetch(_WIDE, keys=keys, most=MOST_CHILDREN)}
 
 
-def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """For each topic, a few items that are filed under another but would fit here too."""
     topics = [row.pk for row in _rows(reader, _NAMED, _keys(ids))]
     rows = _rows(reader, _ALSO_BELOW, topics)
@@ -136,7 +136,7 @@ def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
     return {id: listed[:MOST_ALSO] for id, listed in found.items()}
 
 
-def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Entry]]:
+def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[TreeEntry]]:
     """Each section's ancestors, from the reader's root down, without its own leaf."""
     keys = [section.pk for section in sections]
     starts = dict(fetch(_STARTS, keys=set(keys)))
@@ -144,7 +144,7 @@ def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Entry]
     return {key: [entry for entry in found.get(starts.get(key, 0), ()) if not entry.is_leaf] for key in keys}
 
 
-def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[Entry]]:
+def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """The way from the reader's root down to each node or document, which it includes."""
     parents, documents = _resolve(reader, ids)
     tops = {row.document: row.pk for row in _rows(reader, _OF_DOCUMENTS, documents.values())}
@@ -167,12 +167,12 @@ def sections_under(reader: Reader, id: str) -> list[Section]:
     return [section for section in _sections(reader, [document]).get(document, []) if section.pk in keys]
 
 
-def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[Entry]]:
+def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]]:
     rows = {row.pk: row for row in _rows(reader, _NAMED_AND_ABOVE, starts)}
     entries = _entries(reader, list(rows.values()))
 
     @cache
-    def path(key: int) -> list[Entry]:
+    def path(key: int) -> list[TreeEntry]:
         if key not in rows:
             return []
         above = path(rows[key].parent)
@@ -207,7 +207,7 @@ def _in_force(reader: Reader, row: _Row) -> bool:
     return row.effective is None or row.effective <= reader.day < row.until
 
 
-def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, Entry]:
+def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, TreeEntry]:
     """Guides describe today's wording, so another day's has labels alone."""
     today = reader.day >= timezone.localdate()
     others = _sections(reader, [row.document for row in rows if row.document and not _in_force(reader, row)])
@@ -221,18 +221,20 @@ def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, Entry]:
     return entries
 
 
-def _entry(row: _Row) -> Entry:
+def _entry(row: _Row) -> TreeEntry:
     pinned = "" if row.pin == Pin.WITHHELD else row.pinned
     label = f"{row.label} {row.caption}".strip() if row.kind == Kind.RUN else row.caption or row.label
     id = f"s{row.section}" if row.section else f"n{row.pk}"
     extract = row.extract.replace("\n", " ")
     guide, about = pinned or row.card or row.guide or extract, pinned or row.guide or row.card or extract
-    return Entry(id, row.kind, label, guide, row.folder, row.document, row.key or "", about)
+    return TreeEntry(id, row.kind, label, guide, row.folder, row.document, row.key or "", about)
 
 
-def _bare(section: Section) -> Entry:
+def _bare(section: Section) -> TreeEntry:
     document = section.revision.document
-    return Entry(section.handle, Kind.SECTION.value, section.label, "", document.folder_id, document.pk, document.key)
+    return TreeEntry(
+        section.handle, Kind.SECTION.value, section.label, "", document.folder_id, document.pk, document.key
+    )
 
 
 def _sections(reader: Reader, documents: Iterable[int]) -> dict[int, list[Section]]:
@@ -253,7 +255,7 @@ def _without_boilerplate(siblings: list[_Row]) -> list[_Row]:
     ]
 
 
-def _shortened(reader: Reader, entries: dict[int, Entry]) -> dict[int, Entry]:
+def _shortened(reader: Reader, entries: dict[int, TreeEntry]) -> dict[int, TreeEntry]:
     """Below the folder 就業規則, the document “就業規則 第1条” is listed as “第1条”."""
     articles = {key: entry for key, entry in entries.items() if entry.kind == Kind.DOCUMENT and numbered(entry.label)}
     if not articles:

@@ -12,15 +12,15 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from knowledge import claude
-from knowledge.actions.changes import changing, deriving
-from knowledge.actions.publishing import take_effect
+from knowledge.actions.documents import take_effect
+from knowledge.database import fetch, update_all
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
-from knowledge.sql import fetch, update_all
+from knowledge.transactions import system_transaction, write_transaction
 from knowledge.tree.grouping.folders import regroup
 from knowledge.tree.guides.rewriting import rewrite
 from knowledge.tree.guides.writer import Writer
-from knowledge.tree.staleness import mark_stale
+from knowledge.tree.nodes.staleness import mark_stale
 
 LOCKS = 0x74726565  # The class of the advisory locks on folders.
 FIRST_RETRY, LAST_RETRY = timedelta(minutes=5), timedelta(days=1)
@@ -57,7 +57,7 @@ def queue_owed_guides(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
     owing = compiles.filter(retry__isnull=False)
     if claude.configured() and owing.exists():
-        with deriving():
+        with system_transaction():
             folders = set(owing.values_list("pk", flat=True))
             owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
             mark_stale(list(owed.values_list("pk", flat=True)), text_changed=False)
@@ -114,7 +114,7 @@ def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], No
             for folder in folders:
                 _attempt([folder], writer, progress)
             return
-        with changing(None):
+        with write_transaction(None):
             failed = Compile.objects.filter(folder__any=folders)
             failed.update(error=type(error).__name__, due=timezone.now() + FIRST_RETRY)
         raise
@@ -124,7 +124,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
     """One pass over what is stale now. A save that comes meanwhile leaves its path stale for the next."""
     regroup(folders)
     stale = Node.objects.filter(folder__any=folders, stale=True)
-    with changing(None):
+    with write_transaction(None):
         compiles = list(_unblocked(Compile.objects.filter(folder__any=folders, regroup=False)))
         rows = list(stale.filter(folder__any=[c.pk for c in compiles]).values_list("pk", "parent", "version", "folder"))
         counts = Counter(folder for *_, folder in rows)
@@ -142,7 +142,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
 
 
 def _finish(folders: Collection[int]) -> None:
-    with changing(None):
+    with write_transaction(None):
         nodes, now = Node.objects.filter(folder__any=folders), timezone.now()
         done = set(nodes.filter(kind=Kind.FOLDER, stale=False).values_list("folder", flat=True))
         faulty = set(nodes.exclude(fault="").values_list("folder", flat=True))

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from knowledge.intake.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED, NUMERAL, value
 from knowledge.models.tree import GROUPS, Kind, Node
+from knowledge.parsing.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED, NUMERAL, value
 
 # Lengths are in UTF-8 bytes, which follow tokens in both languages better than characters do.
 SENTENCE, LISTING, NAME = 150, 300, 60

@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from knowledge.access import folder_ids, require
-from knowledge.actions.changes import changing
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
 from knowledge.models.tree import Kind, Node, Pin
+from knowledge.transactions import write_transaction
 from knowledge.tree.guides.writer import explain
 
 LONGEST = 1000
@@ -50,7 +50,7 @@ def fallbacks(user: User, folder: Folder) -> list[Guide]:
 def pin(user: User, id: str, text: str, version: int) -> None:
     """Put an editor's words in place of a guide, or with no words give it back to the compiler."""
     text = " ".join(text.replace("\0", "").split())
-    with changing(user) as change:
+    with write_transaction(user) as change:
         if not (node := _named([id]).first()):
             raise NotFound
         require(user, Level.EDIT, node.folder_id)

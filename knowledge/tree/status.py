@@ -16,12 +16,12 @@ from django.utils.translation import gettext as _
 
 from knowledge import claude, pricing
 from knowledge.access import folder_ids
+from knowledge.actions.compiles import managed_below
 from knowledge.models import Folder, Level, Revision
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.tree.compiling import running
 from knowledge.tree.guides.writer import PROMPT, explain
-from knowledge.tree.steering import managed_below
 
 # The lengths that the prompt asks for, in tokens, and the leaves that one call covers in a tree of the usual shape.
 GUIDE_TOKENS, CARD_TOKENS, LEAVES_A_CALL = 150, 90, 7

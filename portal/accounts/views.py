@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from knowledge.errors import Refused
 from portal.accounts import tokens
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 
 
 class SignIn(views.LoginView):

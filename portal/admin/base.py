@@ -14,7 +14,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from knowledge.errors import NotFound, Refused
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 M = TypeVar("M", bound=Model)
 PAGE = 50

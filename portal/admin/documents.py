@@ -9,16 +9,16 @@ from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from knowledge import links
 from knowledge.access import Reader, editable_documents
 from knowledge.models import Document, Revision
+from knowledge.references import resolving
 from portal.admin.base import paged
 from portal.admin.editor import Editor
 from portal.admin.hierarchy import Hierarchy
 from portal.admin.references import ReferencePages
 from portal.admin.revisions import RevisionPages, history_of, revision_of, sections_of
 from portal.admin.selections import ACTIONS, SelectionPages
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
 from portal.pages.sources import downloadable
 
@@ -88,8 +88,8 @@ class DocumentAdmin(Editor, RevisionPages, ReferencePages, SelectionPages):
         revision = revision_of(request.user, pk, number)
         document, hierarchy, reader = revision.document, Hierarchy(request.user), Reader.of(request.user)
         page = paged(request, sections_of(revision), SECTIONS_A_PAGE)
-        incoming = links.referrers(reader, page)
-        broken = links.broken(reader).filter(section__any=[each.pk for each in page]).values_list("section", "text")
+        incoming = resolving.referrers(reader, page)
+        broken = resolving.broken(reader).filter(section__any=[each.pk for each in page]).values_list("section", "text")
         for section in page:
             section.referrers = incoming[section.pk]
             section.broken = [text for source, text in broken if source == section.pk]

@@ -11,17 +11,17 @@ from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.actions.publishing import Wording, publish
+from knowledge.changes.publishing import Wording, publish
 from knowledge.errors import NotFound
-from knowledge.intake.formats.markdown import clean
-from knowledge.intake.lineage import section_keys
-from knowledge.intake.splitting import split
 from knowledge.models import Document, Revision, Section
+from knowledge.parsing.formats.markdown import clean
+from knowledge.parsing.section_ids import section_keys
+from knowledge.parsing.splitting import split
 from portal.admin.base import ScopedAdmin, errors_on
 from portal.admin.differences import differences
 from portal.admin.hierarchy import Hierarchy, folder_field
 from portal.admin.revisions import announce, effective_field, history_of, revision_of, sections_of
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 
 class WordingForm(forms.Form):

@@ -7,10 +7,10 @@ from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import folder_ids, require
-from knowledge.actions.changes import changing
 from knowledge.actions.folders import save_folder, set_grant
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
+from knowledge.transactions import write_transaction
 from portal.admin.hierarchy import Hierarchy, folder_field
 
 TREE = ("search_only", "max_children", "max_top", "compact")
@@ -86,7 +86,7 @@ class FolderForm(forms.Form):
             raise forms.ValidationError(_("Only a manager of the parent folder can set who has access."))
 
     def save(self) -> Folder:
-        with changing(self.user):
+        with write_transaction(self.user):
             folder = Folder.objects.filter(pk=self.folder.pk).first() if self.folder.pk else Folder()
             if folder is None:
                 raise NotFound

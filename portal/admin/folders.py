@@ -18,7 +18,7 @@ from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.documents import listed
 from portal.admin.folder_form import LEVELS, FolderForm
 from portal.admin.hierarchy import Hierarchy
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 SHOWN_DOCUMENTS = 20
 

@@ -13,8 +13,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agent.history.visibility import is_reviewer, last_model_fault
 from agent.models import Review, Status, Walk
-from agent.viewing import is_reviewer, last_model_fault
 from knowledge import claude
 from knowledge.access import editable_documents, folder_ids
 from knowledge.models import Document, Folder, Grant, Level
@@ -23,7 +23,7 @@ from knowledge.tree import pins, status
 from portal.admin.questions import results
 from portal.admin.references import broken_references
 from portal.admin.uploads import uploads_of
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 WEEK, MONTH = timedelta(days=7), timedelta(days=30)
 COMING = 8

@@ -12,9 +12,9 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.actions.changes import changing
 from knowledge.actions.folders import set_grant
 from knowledge.models import Grant
+from knowledge.transactions import write_transaction
 from portal.admin.base import SuperuserAdmin
 from portal.templatetags.wording import full_name
 
@@ -141,7 +141,7 @@ class GroupAdmin(SuperuserAdmin[Group]):
         return grants, {str(_("memberships")): group.size, str(_("grants")): len(grants)}, set(), []
 
     def delete_model(self, request: Any, obj: Group) -> None:
-        with changing(request.user):  # A cascade would take the grants away without a record.
+        with write_transaction(request.user):  # A cascade would take the grants away without a record.
             for grant in obj.grants.select_related("folder"):
                 set_grant(request.user, grant.folder, obj, None)
             obj.delete()

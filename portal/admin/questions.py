@@ -19,7 +19,7 @@ from agent.evaluation import saved
 from agent.models import SavedQuestion, Walk
 from knowledge.models import Document, Section
 from portal.admin.base import SuperuserAdmin
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 RESULTS = {
     "worse": (_("Got worse"), "error"),

@@ -13,12 +13,13 @@ from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from knowledge.access import editable_documents
-from knowledge.actions.documents import cancel, restore
+from knowledge.actions.documents import cancel
+from knowledge.changes.publishing import restore
 from knowledge.errors import NotFound
 from knowledge.models import Document, Revision, Section
 from portal.admin.base import ScopedAdmin, errors_on, number_in
 from portal.admin.differences import differences
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 TODAY = gettext_lazy("Leave empty for today.")
 

@@ -7,14 +7,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from knowledge import links
 from knowledge.access import Reader, editable_documents
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document
+from knowledge.references import resolving
 from portal.admin.base import ScopedAdmin, errors_on, number_in
 from portal.admin.hierarchy import Hierarchy, folder_field
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 ACTIONS = {"withdraw": _("Withdraw"), "reinstate": _("Reinstate"), "move": _("Move to another folder")}
 
@@ -49,10 +49,10 @@ class SelectionPages(ScopedAdmin[Document]):
         return self.render(request, "documents/act", ACTIONS[action], **context)
 
 
-def _referring(reader: Reader, documents: list[Document]) -> list[links.Link]:
+def _referring(reader: Reader, documents: list[Document]) -> list[resolving.Link]:
     """The sections of other documents that refer to these."""
     keys = {document.pk for document in documents}
-    incoming = links.referrers(reader, reader.sections().filter(revision__document__any=keys)).values()
+    incoming = resolving.referrers(reader, reader.sections().filter(revision__document__any=keys)).values()
     others = {link.section.pk: link for each in incoming for link in each}
     return [link for link in others.values() if link.section.revision.document_id not in keys]
 

@@ -15,14 +15,16 @@ from django.utils.translation import gettext_lazy as _
 from agent.audit import chain
 from knowledge import claude
 from knowledge.access import Reader, folder_ids, user_named
-from knowledge.actions.changes import changing
+from knowledge.actions import compiles
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Level
 from knowledge.models.tree import Kind, Node, Pin
-from knowledge.tree import browsing, export, pins, status, steering
+from knowledge.transactions import write_transaction
+from knowledge.tree import browsing, pins, status
+from knowledge.tree.export import output
 from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.hierarchy import Hierarchy
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 # In the order of their need for attention, each with its badge's colour.
 STATES = {
@@ -117,7 +119,7 @@ class TreeAdmin(ScopedAdmin[Node]):
         hierarchy = Hierarchy(request.user)
         folder = hierarchy.get(pk)
         if request.method == "POST":
-            (steering.recompile if "full" in request.POST else steering.retry)(request.user, folder)
+            (compiles.recompile if "full" in request.POST else compiles.retry)(request.user, folder)
             messages.success(request, _("“%s” is queued for compiling.") % folder.name)
             return redirect("admin:knowledge_node_queue")
         alone = replace(Reader.of(request.user), folder_ids=frozenset([pk]))
@@ -144,7 +146,7 @@ class TreeAdmin(ScopedAdmin[Node]):
             with errors_on(form):
                 name = form.cleaned_data.get("username")
                 reader = Reader.of(user_named(name) if name else request.user)
-                archive = export.archive(reader)
+                archive = output.archive(reader)
                 details = {"as": reader.user.username, "folders": sorted(reader.folder_ids)}
                 chain.append("skills.exported", request.user.username, details)
                 return FileResponse(BytesIO(archive), as_attachment=True, filename="skills.zip")
@@ -152,7 +154,7 @@ class TreeAdmin(ScopedAdmin[Node]):
 
 
 def _pin(user: User, id: str, text: str, version: int, seen: str) -> None:
-    with changing(user):
+    with write_transaction(user):
         now = pins.guides(user, [id]).get(id)
         if now and now.source == "pinned" and now.text != seen:
             raise Refused(gettext("Someone else pinned this guide while you were writing. Your text is kept below."))
@@ -164,7 +166,7 @@ def _editor(request: SignedIn) -> Reader:
     return replace(Reader.of(request.user), folder_ids=folder_ids(request.user, Level.EDIT))
 
 
-def _listing(request: SignedIn, reader: Reader, entries: list[browsing.Entry]) -> dict[str, object]:
+def _listing(request: SignedIn, reader: Reader, entries: list[browsing.TreeEntry]) -> dict[str, object]:
     page = paged(request, entries)
     guides = pins.guides(request.user, [entry.id for entry in page])
     below = browsing.children(reader, [entry.id for entry in page if not entry.is_leaf])

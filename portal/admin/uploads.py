@@ -16,16 +16,17 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import editable_documents
 from knowledge.errors import NotFound
-from knowledge.intake import formats, uploading
-from knowledge.intake.formats.limits import MAX_FILE_BYTES
 from knowledge.models import Section
 from knowledge.models.uploads import Outcome, Upload
+from knowledge.parsing import formats
+from knowledge.parsing.formats.limits import MAX_FILE_BYTES
+from knowledge.sources import uploading
 from portal.admin.base import ScopedAdmin, errors_on, paged
 from portal.admin.differences import differences
 from portal.admin.hierarchy import Hierarchy, folder_field
 from portal.admin.revisions import effective_field, revision_of, sections_of
 from portal.files import MOST_BYTES, contents
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 DOCUMENTS = 10  # Of one file, on a page.
 # What became of a file, what would, and the badge's colour.

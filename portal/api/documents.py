@@ -8,11 +8,11 @@ from ninja import Field, Router, Schema
 
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.actions.publishing import Wording, publish
+from knowledge.changes.publishing import Wording, publish
 from knowledge.models import Level, Revision, Section
 from portal.api.schemas import Body, Day, Text, found, gives
 from portal.api.security import WritingToken
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 router = Router(tags=["Documents"])
 

@@ -12,7 +12,7 @@ from ninja.errors import ValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from knowledge.errors import NotFound
-from knowledge.intake import dates
+from knowledge.parsing import dates
 
 Row = TypeVar("Row", bound=Model)
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # Postgres holds no NUL.

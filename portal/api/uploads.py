@@ -6,13 +6,13 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from pydantic.json_schema import SkipJsonSchema
 
 from knowledge import access
-from knowledge.intake import uploading
 from knowledge.models import Level
 from knowledge.models.uploads import Upload
+from knowledge.sources import uploading
 from portal.api.schemas import Day, found, gives
 from portal.api.security import WritingToken
 from portal.files import contents
-from portal.pages.guard import SignedIn
+from portal.guard import SignedIn
 
 router = Router(tags=["Documents"])
 _CLOSED_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": {"additionalProperties": False}}}}}

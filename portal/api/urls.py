@@ -10,12 +10,12 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.renderers import JSONRenderer
 
-from agent.allowance import OverLimit
+from agent.walk.limits import OverLimit
 from knowledge.errors import NotFound, Refused
 from portal.api import documents, uploads, walks
 from portal.api.schemas import strictly
 from portal.api.security import PersonalToken, unauthorized
-from portal.security import POLICY
+from portal.middleware import POLICY
 
 
 class Reference(Swagger):

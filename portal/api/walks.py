@@ -11,15 +11,15 @@ from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
 from ninja import Field, Router, Schema
 
-from agent import asking, live
 from agent.audit import chain
+from agent.history.paging import page_of
+from agent.history.steps import walk_record
+from agent.history.visibility import WalkView, is_reviewer, own_walks, reviewable_walks, views
 from agent.models import Origin, Status, Walk
-from agent.steps import walk_record
-from agent.trail import release_connection
-from agent.viewing import WalkView, is_reviewer, own_walks, reviewable_walks, views
+from agent.walk import asking, streaming
+from knowledge.database import release_connection
 from portal.api.schemas import Body, Day, found, gives
-from portal.pages.guard import SignedIn
-from portal.pages.paging import page_of
+from portal.guard import SignedIn
 
 router = Router(tags=["Questions"])
 
@@ -105,11 +105,13 @@ def ask_and_stream(request: SignedIn, body: Question) -> StreamingHttpResponse:
 
 
 async def _events(user: User, walk: Walk) -> AsyncIterator[str]:
-    async for step in live.follow(user, walk):
+    async for step in streaming.follow(user, walk):
         if step is None:
             yield ": waiting\n\n"
         elif step.kind == "ended":
-            yield _event("ended", await live.briefly(lambda: walk_record(user, Walk.objects.get(pk=walk.pk))))
+            yield _event(
+                "ended", await streaming.with_database(lambda: walk_record(user, Walk.objects.get(pk=walk.pk)))
+            )
         elif step.kind == "text":
             yield _event("text", {"text": step.text, **step.data})
         elif step.kind in ("asked", "tool", "restart"):

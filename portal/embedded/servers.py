@@ -23,8 +23,8 @@ import psutil
 
 from knowledge.errors import Refused
 from portal.embedded.home import AS_ROOT, locked, private_directory, socket_path
-from portal.embedded.lifeline import if_killed
 from portal.embedded.programs import program
+from portal.embedded.watchdog import if_killed
 
 
 class Server(ABC):

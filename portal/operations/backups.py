@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from uuid import uuid4
 
+from django.core.management import call_command
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
+from knowledge.database import fetch
 from knowledge.errors import Refused
-from knowledge.sql import fetch
+from knowledge.models import ContentVersion
 from portal.embedded.programs import MAJOR_VERSION, program
 
 
@@ -44,7 +47,8 @@ def restore(file: Path) -> None:
             sql.seek(0)
             sql.write(head)
         _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}", _target())
-    fetch("UPDATE knowledge_clock SET epoch = gen_random_uuid()")  # A running process has cached what came later.
+    call_command("migrate", verbosity=0)  # The backup may be from an earlier release.
+    ContentVersion.objects.update(epoch=uuid4())  # A running process has cached what came later.
     fetch("ANALYZE")
 
 

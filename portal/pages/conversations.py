@@ -14,15 +14,16 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from agent import asking, reviewing
-from agent.allowance import OverLimit
+from agent.history import remarks
+from agent.history.paging import page_of
+from agent.history.visibility import own_walks
 from agent.models import Origin, Status, Walk
-from agent.viewing import own_walks
+from agent.walk import asking
+from agent.walk.limits import OverLimit
 from knowledge.access import folder_ids
 from knowledge.errors import NotFound, Refused
 from portal import sample
-from portal.pages.guard import SignedIn, page
-from portal.pages.paging import page_of
+from portal.guard import SignedIn, page
 from portal.pages.turns import turns
 
 
@@ -93,7 +94,7 @@ def feedback(request: SignedIn, pk: UUID) -> HttpResponse:
     walk, form = get_object_or_404(own_walks(request.user), pk=pk), FeedbackForm(request.POST)
     if not form.is_valid():
         raise Refused(_("Choose “Helpful” or “Wrong”, and write the comment as plain text."))
-    reviewing.give_feedback(request.user, walk, form.cleaned_data["verdict"] == "helpful", form.cleaned_data["comment"])
+    remarks.give_feedback(request.user, walk, form.cleaned_data["verdict"] == "helpful", form.cleaned_data["comment"])
     return redirect(_address(walk))
 
 

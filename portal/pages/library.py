@@ -12,11 +12,11 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import Reader
-from knowledge.comparison import compare
+from knowledge.changes.comparison import compare
 from knowledge.errors import NotFound
 from knowledge.models import Folder, Revision, Section
 from knowledge.search import search
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 from portal.pages.passages import SECTIONS_A_PAGE, citation_url, new_headings, outdated, passages, section_url
 from portal.pages.sources import downloadable
 from portal.rendering import marked_html, plain_text

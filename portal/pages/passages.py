@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from knowledge import links
 from knowledge.access import Reader
 from knowledge.models import Section
+from knowledge.references import resolving
 from portal.rendering import document_html
 
 SECTIONS_A_PAGE = 200
@@ -23,7 +23,7 @@ class Passage:
     section: Section
     headings: list[str]  # The chapters that begin here.
     paragraphs: list[SafeString]
-    referrers: list[tuple[links.Link, str]]  # Each with its address.
+    referrers: list[tuple[resolving.Link, str]]  # Each with its address.
 
 
 def section_url(section: Section) -> str:
@@ -44,7 +44,7 @@ def passages(reader: Reader, sections: Sequence[Section]) -> list[Passage]:
     """Sections of one wording. An earlier wording's references lead to the wordings of its own time."""
     if sections and not sections[0].revision.in_force(reader.day):
         reader = replace(reader, day=sections[0].revision.effective)
-    linked, found = links.around(reader, sections), []
+    linked, found = resolving.around(reader, sections), []
     for section, headings in zip(sections, new_headings(sections), strict=True):
         references: dict[int, dict[str, str]] = defaultdict(dict)
         for link in linked[section.pk]:

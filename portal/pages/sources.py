@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from knowledge.access import Reader, editable_documents
 from knowledge.models import Revision, Source
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 
 _PDFIUM = threading.Lock()  # The library is not thread-safe.
 

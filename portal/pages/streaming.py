@@ -10,12 +10,12 @@ from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from agent.live import briefly, follow
+from agent.history.visibility import own_walks
 from agent.models import Walk
-from agent.trail import release_connection
-from agent.viewing import own_walks
+from agent.walk.streaming import follow, with_database
+from knowledge.database import release_connection
+from portal.guard import SignedIn, page
 from portal.pages.conversations import turn_html
-from portal.pages.guard import SignedIn, page
 from portal.pages.passages import citation_url
 from portal.pages.turns import looked
 from portal.rendering import answer_html
@@ -42,7 +42,7 @@ async def _events(request: SignedIn, walk: Walk, language: str | None) -> AsyncI
                 answer = answer + step.text if step.kind == "text" else ""
                 event = _event("answer", answer_html(answer, list(map(citation_url, step.data.get("citations", [])))))
             elif step.kind == "ended":
-                event = _event("ended", await briefly(partial(turn_html, request, walk.pk)))
+                event = _event("ended", await with_database(partial(turn_html, request, walk.pk)))
             elif lines := [line for line in dict.fromkeys(looked(step)) if line not in shown]:
                 shown.update(lines)
                 event = _event("looked", render_to_string("portal/pages/looked.html", {"looked": lines}))

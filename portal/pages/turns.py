@@ -11,10 +11,9 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from agent.endings import Ending
-from agent.models import Review, Status, Walk
-from agent.steps import Place, StepView, routes
-from agent.viewing import Sight, WalkView
+from agent.history.steps import Place, StepView, routes
+from agent.history.visibility import WalkView, WalkVisibility
+from agent.models import Ending, Review, Status, Walk
 from knowledge.access import Reader
 from knowledge.models import Folder
 from portal.pages.passages import citation_url, outdated
@@ -52,8 +51,8 @@ class Turn:
 
 
 def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
-    reader, sight = Reader.of(viewer), Sight.of(viewer, walks)
-    seen, steps = [sight.view(walk) for walk in walks], routes(sight, walks)
+    reader, visibility = Reader.of(viewer), WalkVisibility.of(viewer, walks)
+    seen, steps = [visibility.view(walk) for walk in walks], routes(visibility, walks)
     cited = {citation["section"] for view in seen for citation in view.citations}
     stale = outdated(reader, reader.past_sections().filter(key__in=cited))
     reviews = Review.objects.in_bulk([walk.pk for walk in walks])

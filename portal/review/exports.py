@@ -18,13 +18,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agent.audit import chain
-from agent.live import briefly
+from agent.history.paging import page_of
+from agent.history.steps import StepView, steps_of
+from agent.history.visibility import WalkView, views
 from agent.models import Review, Walk
-from agent.steps import StepView, steps_of
-from agent.viewing import WalkView, views
+from agent.walk.streaming import with_database
 from knowledge.errors import Refused
-from portal.pages.guard import SignedIn, page
-from portal.pages.paging import page_of
+from portal.guard import SignedIn, page
 from portal.rendering import answer_text
 from portal.review.filters import WalkFilter
 
@@ -67,10 +67,10 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
 
     if kind == "csv":
         yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Japanese Excel reads it as Shift_JIS.
-    text, older = await briefly(partial(batch, ""))
+    text, older = await with_database(partial(batch, ""))
     yield text
     while older:
-        text, older = await briefly(partial(batch, older))
+        text, older = await with_database(partial(batch, older))
         yield text
 
 

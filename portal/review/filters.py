@@ -12,8 +12,8 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from agent.history.visibility import readable_by, reviewable_walks
 from agent.models import Origin, Status, Walk
-from agent.viewing import readable_by, reviewable_walks
 from knowledge.access import Reader
 from portal.pages.passages import outdated
 

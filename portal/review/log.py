@@ -5,9 +5,9 @@ from django.shortcuts import render
 
 from agent.audit import chain
 from agent.audit.verification import verify
+from agent.history.visibility import reviewable_walks
 from agent.models import Record
-from agent.viewing import reviewable_walks
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 
 
 @page

@@ -5,9 +5,9 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agent.viewing import reviewable_walks
+from agent.history.visibility import reviewable_walks
 from knowledge.access import Reader
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 
 
 @page

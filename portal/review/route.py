@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agent.steps import Place, StepView
+from agent.history.steps import Place, StepView
 from portal.pages.turns import short_labels
 
 Trail = tuple[tuple[str, str], ...]  # The ID and label of each node, from the top down.

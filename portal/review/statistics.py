@@ -13,13 +13,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.audit import chain
+from agent.history.steps import routes
+from agent.history.visibility import WalkVisibility, readable_by, reviewable_walks
 from agent.models import Origin, Status, Walk
-from agent.steps import routes
-from agent.viewing import Sight, readable_by, reviewable_walks
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Level
 from knowledge.tree import browsing
-from portal.pages.guard import SignedIn, page
+from portal.guard import SignedIn, page
 from portal.review.charts import Chart, Series
 from portal.review.filters import moment
 from portal.review.route import Trail, backtracks
@@ -85,10 +85,10 @@ def _charts(walks: QuerySet[Walk], days: list[date]) -> list[Chart]:
 def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
     # To turn back takes two turns of tool calls, and a third call to answer.
     long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
-    sight = Sight.of(reviewer, long)
-    steps, left = routes(sight, long), defaultdict(list)
+    visibility = WalkVisibility.of(reviewer, long)
+    steps, left = routes(visibility, long), defaultdict(list)
     trails: dict[str, Trail] = {}
-    for view in map(sight.view, long):
+    for view in map(visibility.view, long):
         for trail in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
             node = trail[-1][0]
             left[node].append(view.walk)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from agent.endings import Ending
-from agent.models import Status, Walk
-from agent.steps import StepView
+from agent.history.steps import StepView
+from agent.models import Ending, Status, Walk
 from portal.review.route import moves
 
 

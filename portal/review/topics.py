@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from knowledge.search.query import parse
+from knowledge.search.keyword.query import parse
 
 FARTHEST = 0.8  # The mean cosine distance past which two groups stay apart.
 

@@ -9,13 +9,13 @@ from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from agent import reviewing
 from agent.audit import chain
-from agent.steps import steps
-from agent.viewing import reviewable_walks, views
+from agent.history import remarks
+from agent.history.paging import page_of
+from agent.history.steps import steps
+from agent.history.visibility import reviewable_walks, views
 from knowledge.errors import Refused
-from portal.pages.guard import SignedIn, page
-from portal.pages.paging import page_of
+from portal.guard import SignedIn, page
 from portal.pages.turns import turns
 from portal.review.filters import WalkFilter
 from portal.review.route import draw
@@ -57,13 +57,13 @@ def remark(request: SignedIn, pk: UUID) -> HttpResponse:
     walk = get_object_or_404(reviewable_walks(user), pk=pk)
     match action:
         case "flag" | "unflag":
-            reviewing.flag(user, walk, action == "flag")
+            remarks.flag(user, walk, action == "flag")
         case "hold" | "release":
-            reviewing.hold(user, walk, action == "hold")
+            remarks.hold(user, walk, action == "hold")
         case "note":
-            reviewing.add_note(user, walk, request.POST.get("text", "").replace("\r\n", "\n"))
+            remarks.add_note(user, walk, request.POST.get("text", "").replace("\r\n", "\n"))
         case "save":
-            reviewing.save_question(user, walk)
+            remarks.save_question(user, walk)
             messages.success(request, _("Saved as a test question. Administrators can run it again after a change."))
         case _unknown:
             raise Refused(_("The request was not understood."))

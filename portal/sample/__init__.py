@@ -51,8 +51,8 @@ def load() -> list[tuple[str, str, str]]:
 
 
 def _add_regulations(language: str) -> None:
-    from knowledge.intake import archives
-    from knowledge.intake.importing import Import
+    from knowledge.changes.importing import Import
+    from knowledge.sources import archives
 
     name, hr_name, contact = _FOLDERS[language]
     company = save_folder(None, Folder(name=name, contact=contact))

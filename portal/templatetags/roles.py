@@ -1,6 +1,6 @@
 from django import template
 
-from agent.viewing import is_reviewer
+from agent.history.visibility import is_reviewer
 
 register = template.Library()
 register.filter(is_reviewer)

@@ -2,8 +2,8 @@
 
 import re
 
-from agent.asking import ask as _ask
 from agent.models import Origin
+from agent.walk.asking import ask as _ask
 from tests.messages_rules import prompt, wording
 
 

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from knowledge.intake import uploading
 from knowledge.models.uploads import Upload
+from knowledge.sources import uploading
 from knowledge.tree.compiling import compile_now
 from tests.company import LEAVE, PASSWORD, TRAVEL, Company, person, write
 from tests.portal.admin.desk import url

@@ -10,13 +10,13 @@ from asgiref.sync import async_to_sync
 from django.test import Client, TestCase
 from django.utils import timezone
 
-from agent import asking
+from agent.history.steps import walk_record
 from agent.models import Origin, Walk
-from agent.steps import walk_record
+from agent.walk import asking
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Document, Folder, Level, Revision, Section
 from knowledge.models.tree import Node
-from knowledge.tree import export
+from knowledge.tree.export import output
 from portal.accounts import tokens
 from tests.company import group
 from tests.guarantees.facts import MANAGE
@@ -135,7 +135,7 @@ def mcp(visit):
 
 
 def skills(visit):
-    yield "skills", _unzipped(export.archive(Reader.of(visit.user)))
+    yield "skills", _unzipped(output.archive(Reader.of(visit.user)))
 
 
 def history(visit):

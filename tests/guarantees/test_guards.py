@@ -74,19 +74,19 @@ GUARDS = {
     "tree nodes": (
         "knowledge.tree.browsing:_rows", "if row.folder in reader.folder_ids", "", [], "employee mcp"),
     "restricted folders add nothing to guides": (
-        "knowledge.tree.planting.folders:_host", "folder.restricted or ", "", [RESTRICT, ("compile",)],
+        "knowledge.tree.nodes.folders:_host", "folder.restricted or ", "", [RESTRICT, ("compile",)],
         "employee skills"),
     "guides after a restriction": (
-        "knowledge.tree.planting.folders:replant_folder", "erase_above([left] if left else [])", "", [RESTRICT],
+        "knowledge.tree.nodes.folders:sync_folder_node", "erase_above([left] if left else [])", "", [RESTRICT],
         "employee skills"),
     "guides after a move": (
-        "knowledge.tree.planting.documents:replant", "erase_above(left)", "", [MOVE], "employee skills"),
+        "knowledge.tree.nodes.documents:sync_nodes", "erase_above(left)", "", [MOVE], "employee skills"),
     "extracts after a withdrawal": (
-        "knowledge.tree.staleness:erase_above", "redescribe(path)", "", [WITHDRAW], "employee skills"),
+        "knowledge.tree.nodes.staleness:erase_above", "redescribe(path)", "", [WITHDRAW], "employee skills"),
     "the cards of siblings": (
-        "knowledge.tree.staleness:erase", "erase_cards(", "list(", [MOVE], "employee skills"),
+        "knowledge.tree.nodes.staleness:erase", "erase_cards(", "list(", [MOVE], "employee skills"),
     "the card of what moves": (
-        "knowledge.tree.planting.documents:_replant", "erase_cards(moved)", "",
+        "knowledge.tree.nodes.documents:_sync_batch", "erase_cards(moved)", "",
         [MOVE, REVOKE, ("move", TRAVEL, TEAM)], "manager skills"),
     "pinned guides": (
         "knowledge.tree.browsing:_entry", "row.pin == Pin.WITHHELD", "False", [("pin", RULES), RESTRICT],
@@ -96,37 +96,37 @@ GUARDS = {
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (
-        "knowledge.shelf:rows_in_force", " if row[0] in reader.folder_ids", "", [], "employee library"),
+        "knowledge.section_cache:rows_in_force", " if row[0] in reader.folder_ids", "", [], "employee library"),
     "ranking": (
-        "knowledge.search.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
+        "knowledge.search.keyword.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
         "employee library twin"),
     "a secret import disturbs no guide": (
-        "knowledge.intake.placing:folders", "path == closed", "False", [IMPORT], "employee skills twin"),
+        "knowledge.changes.destinations:folders", "path == closed", "False", [IMPORT], "employee skills twin"),
     "source files": (
         "portal.pages.sources:downloadable", "pk__in=reader.history(), ", "", [], "employee sources"),
     "source files of many documents": (
         "portal.pages.sources:downloadable", "not reader.user.is_superuser", "False", [], "manager sources"),
     "revocation in mid-walk": (
-        "agent.trail:Trail.check_access", "if not intact:", "if False:", [("during", ASK, REVOKE)], ""),
+        "agent.state:WalkState.check_access", "if not intact:", "if False:", [("during", ASK, REVOKE)], ""),
     "withdrawal in mid-walk": (
-        "agent.viewing:_GONE", "withdrawn OR ", "", [("during", ASK, WITHDRAW)], ""),
+        "agent.history.visibility:_GONE", "withdrawn OR ", "", [("during", ASK, WITHDRAW)], ""),
     "follow-ups": (
-        "agent.opening:_earlier", "if sight.sees_all(turn)", "", [WITHDRAW, ASK], ""),
+        "agent.context.opening:_earlier", "if sight.sees_all(turn)", "", [WITHDRAW, ASK], ""),
     "other people's walks": (
-        "agent.viewing:own_walks", "filter(user=user)", "all()", [], "reviewer history"),
+        "agent.history.visibility:own_walks", "filter(user=user)", "all()", [], "reviewer history"),
     "own history after a revocation": (
-        "agent.viewing:Sight.covers", "self.folders.issuperset(walk.folders)", "True",
+        "agent.history.visibility:WalkVisibility.covers", "self.folders.issuperset(walk.folders)", "True",
         [("grant", EMPTY, "Staff", None)], "employee history"),
     "guides in walks from before a move": (
-        "agent.steps:_masked_lines", "if guide and", "if False and", [MOVE], "reviewer review"),
+        "agent.history.steps:_masked_lines", "if guide and", "if False and", [MOVE], "reviewer review"),
     "guides in walks from before a restriction": (
         "knowledge.actions.folders:save_folder", "change.depart(", "slice(", [RESTRICT], "reviewer review"),
     "text in walks from before a move": (
-        "agent.viewing:Sight.of", "if folder not in folders", "if False", [MOVE], "reviewer review"),
+        "agent.history.visibility:WalkVisibility.of", "if folder not in folders", "if False", [MOVE], "reviewer review"),
     "reviewers see masked steps": (
-        "agent.steps:_masked_lines", "sight.allows(folder, document)", "True", [], "reviewer review"),
+        "agent.history.steps:_masked_lines", "sight.allows(folder, document)", "True", [], "reviewer review"),
     "reviewers see masked routes": (
-        "agent.viewing:Sight.allows", "folder is None or folder in self.folders", "True", [], "reviewer review"),
+        "agent.history.visibility:WalkVisibility.allows", "folder is None or folder in self.folders", "True", [], "reviewer review"),
     "remarks in exports": (
         "portal.review.exports:_fields", '"" if view.masked else ', "", [], "reviewer review"),
     "reviewers' filters": (

@@ -2,8 +2,8 @@
 
 import pytest
 
+from knowledge.actions.compiles import recompile
 from knowledge.tree.compiling import compile_now
-from knowledge.tree.steering import recompile
 from tests.guarantees.histories import History, seeds
 from tests.guarantees.transcripts import compare, transcript
 from tests.guarantees.world import new_world

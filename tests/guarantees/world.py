@@ -13,20 +13,21 @@ from django.test import Client, override_settings
 from django.urls import reverse
 from django.utils import timezone
 
-from agent import asking, reviewing
+from agent.history import remarks
 from agent.models import Origin
+from agent.walk import asking
 from knowledge.actions import documents
 from knowledge.actions.folders import save_folder, set_grant
-from knowledge.actions.publishing import Wording, publish
-from knowledge.intake.archives import File
-from knowledge.intake.importing import Import
-from knowledge.models import Clock, Document, Folder, Source
+from knowledge.changes.importing import Import
+from knowledge.changes.publishing import Wording, publish
+from knowledge.models import ContentVersion, Document, Folder, Source
 from knowledge.models.tree import GROUPS, Kind, Node
+from knowledge.parsing.drafts import File
 from knowledge.tree.compiling import compile_now
 from tests import company
 from tests.guarantees.facts import MARKER, PEOPLE, Facts, title_of
 from tests.guarantees.stand_in import Gossip, shown
-from tests.knowledge.intake.formats.samples import lines, pdf
+from tests.knowledge.parsing.formats.samples import lines, pdf
 from tests.messages_api import MessagesAPI
 
 FIRST_KEY, MISSING_KEY = 700001, 799999  # Keys of one length cost the same share of a budget in any world.
@@ -44,7 +45,7 @@ class Killed(BaseException):
 @contextmanager
 def scratch():
     with transaction.atomic():
-        Clock.objects.update(epoch=uuid4())  # What this process has cached is of another world.
+        ContentVersion.objects.update(epoch=uuid4())  # What this process has cached is of another world.
         yield
         transaction.set_rollback(True)
 
@@ -174,8 +175,8 @@ class World:
         with self.listening(person):
             walk = asking.ask(user, f"What of {words}?", origin=Origin.PORTAL, conversation=CONVERSATION)
         assert walk.ending in ("complete", "access_changed"), walk.ending
-        reviewing.give_feedback(user, walk, False, walk.answer[:500])
-        reviewing.add_note(self.people["root"], walk, f"It said: {walk.answer[:500]}")
+        remarks.give_feedback(user, walk, False, walk.answer[:500])
+        remarks.add_note(self.people["root"], walk, f"It said: {walk.answer[:500]}")
 
     def _write(self, key, place, word, days, articles, words, referred, suffix):
         text = "\n\n".join(

@@ -7,8 +7,8 @@ import anthropic
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from agent.asking import ask
 from agent.models import Origin
+from agent.walk.asking import ask
 from knowledge import claude
 from tests.messages_api import HttpError, MessagesAPI, Stall, text, thinking, tool_use
 

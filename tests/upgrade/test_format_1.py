@@ -22,7 +22,7 @@ RELEASED_MIGRATIONS = {
     "knowledge/migrations/0001_initial.py": "d6f6a5c1b740b156",
     "portal/migrations/0001_initial.py": "9be6dc3c97147919",
 }
-RENAMED_TABLES = {}
+RENAMED_TABLES = {"knowledge_clock": "knowledge_contentversion", "knowledge_departure": "knowledge_contentmove"}
 
 
 @pytest.mark.parametrize("path", RELEASED_MIGRATIONS)

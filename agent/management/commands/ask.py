@@ -6,12 +6,12 @@ from uuid import UUID
 
 from django.core.management import BaseCommand
 
-from agent.asking import ask
+from agent.history.steps import walk_record
 from agent.models import Origin, Status
-from agent.steps import walk_record
+from agent.walk.asking import ask
 from knowledge.access import user_named
 from knowledge.errors import Refused
-from knowledge.intake import dates
+from knowledge.parsing import dates
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # A document must not drive the terminal.
 

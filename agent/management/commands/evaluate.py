@@ -7,14 +7,14 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from agent.asking import ask
 from agent.evaluation import baseline, questions
 from agent.evaluation.scores import Trial, score
+from agent.history.steps import walk_record
 from agent.models import Origin
-from agent.steps import walk_record
-from agent.trail import release_connection
+from agent.walk.asking import ask
 from knowledge import claude
 from knowledge.access import Reader, user_named
+from knowledge.database import release_connection
 from knowledge.errors import Refused
 
 

@@ -7,10 +7,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
+from knowledge.actions import compiles
 from knowledge.errors import Refused
 from knowledge.models import Folder
 from knowledge.models.tree import Node
-from knowledge.tree import status, steering
+from knowledge.tree import status
 from knowledge.tree.compiling import compile_now
 from knowledge.tree.guides.writer import explain
 
@@ -34,11 +35,11 @@ class Command(BaseCommand):
         if not (3 <= shape.get("max_children", 3) <= WIDEST and 2 <= shape.get("max_top", 2) <= WIDEST):
             raise Refused(_("--p must be from 3 to %(most)d, and --max-top from 2 to %(most)d.") % {"most": WIDEST})
         if shape:
-            steering.set_standard_shape(**shape)
+            compiles.set_standard_shape(**shape)
         if options["full"]:
             if (estimate := status.estimate(None, None)).calls:
                 self.stderr.write(_("Estimate: %(calls)d model calls, $%(cost).2f.") % asdict(estimate))
-            steering.recompile(None, None)
+            compiles.recompile(None, None)
         self.reported = time.monotonic()
         writer = compile_now(self._progress)
         faults = list(Node.objects.exclude(fault="").values_list("fault", flat=True))

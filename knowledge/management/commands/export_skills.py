@@ -5,9 +5,9 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
 from knowledge.access import Reader, user_named
-from knowledge.actions.changes import changing
 from knowledge.errors import Refused
-from knowledge.tree import export
+from knowledge.transactions import write_transaction
+from knowledge.tree.export import output
 
 
 class Command(BaseCommand):
@@ -20,10 +20,10 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         user, directory = user_named(options["user"]), options["directory"]
         try:
-            count = export.write(Reader.of(user), directory)
+            count = output.write(Reader.of(user), directory)
         except OSError as error:
             cause = {"path": directory, "cause": error.strerror or error}
             raise Refused(_("“%(path)s” cannot be written: %(cause)s.") % cause) from None
-        with changing(None) as change:
+        with write_transaction(None) as change:
             change.log("skills.exported", reader=user.username, skills=count)
         self.stderr.write(_("Skills written to %(path)s: %(count)d") % {"path": directory, "count": count})

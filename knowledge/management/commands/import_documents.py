@@ -8,11 +8,13 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
 from knowledge.access import grants_on
+from knowledge.changes.importing import Import, Report
 from knowledge.errors import Refused
-from knowledge.intake import archives, dates
-from knowledge.intake.archives import File, system_name
-from knowledge.intake.importing import Import, Report
 from knowledge.models import Document
+from knowledge.parsing import dates
+from knowledge.parsing.drafts import File
+from knowledge.sources import archives
+from knowledge.sources.archives import system_name
 
 
 class Command(BaseCommand):

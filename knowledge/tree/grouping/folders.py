@@ -7,13 +7,13 @@ from functools import cache
 from django.db.models import Count, F
 from django.db.models.functions import Left
 
-from knowledge.actions.changes import changing, deriving
+from knowledge.database import update_all
 from knowledge.models import Revision
 from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape
-from knowledge.sql import update_all
+from knowledge.transactions import system_transaction, write_transaction
+from knowledge.tree.balancing import Group, Runs, balance, members, recall
 from knowledge.tree.extracts import describe, numbered
-from knowledge.tree.grouping.balancing import Group, Runs, balance, members, recall
-from knowledge.tree.staleness import erase, erase_cards
+from knowledge.tree.nodes.staleness import erase, erase_cards
 
 OPENING = 2000  # The characters of a document by which it is clustered.
 
@@ -23,7 +23,7 @@ def regroup(folders: Collection[int]) -> None:
     waiting = Compile.objects.filter(folder__any=folders, regroup=True)
     if not waiting.exists():
         return
-    with changing(None):
+    with write_transaction(None):
         shape = Shape.standard()
         tops = Node.objects.filter(kind=Kind.FOLDER, folder__any=list(waiting.values_list("pk", flat=True)))
         nodes = list(tops.select_related("folder__compile"))
@@ -33,7 +33,7 @@ def regroup(folders: Collection[int]) -> None:
         waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
     for node in long:
         regrouping = Regrouping(node, shape.of(node.folder))
-        with deriving():
+        with system_transaction():
             if Node.objects.filter(pk=node.pk, version=node.version).exists():
                 regrouping.store()
                 waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)

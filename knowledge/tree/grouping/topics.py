@@ -15,8 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from threadpoolctl import ThreadpoolController
 
-from knowledge.search.words import KANJI, content_words
-from knowledge.tree.grouping.balancing import Group, Item, members
+from knowledge.search.keyword.words import KANJI, content_words
+from knowledge.tree.balancing import Group, Item, members
 
 KEYWORDS, DIMENSIONS, NEIGHBOURS, SAMPLE = 50, 96, 8, 2500
 ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9  # How like a second topic a member must be: outright, and beside its own.

@@ -8,14 +8,14 @@ from django.conf import settings
 from django.db.models import F
 
 from knowledge import claude, pricing
-from knowledge.actions.changes import deriving
+from knowledge.database import update_all
 from knowledge.models import Section
 from knowledge.models.folders import search_only
 from knowledge.models.tree import GROUPS, Compile, Kind, Node
-from knowledge.sql import update_all
+from knowledge.transactions import system_transaction
 from knowledge.tree.extracts import describe
 from knowledge.tree.guides.writer import Brief, Child, Writer, Written
-from knowledge.tree.staleness import children_of, set_words
+from knowledge.tree.nodes.staleness import children_of, set_words
 
 
 @dataclass
@@ -37,7 +37,7 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
     asking = [job for job in jobs if job.brief]
     for job, written in zip(asking, writer.write([job.brief for job in jobs if job.brief]), strict=True):
         job.written = written
-    with deriving():
+    with system_transaction():
         current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
         _account(jobs)
         _store([job for job in jobs if current.get(job.node.pk) == job.node.version])

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from portal import sample
-from portal.embedded.lifeline import if_killed
+from portal.embedded.watchdog import if_killed
 from portal.operations import database, web
 from portal.operations.signals import Stopped, ignore_signals
 

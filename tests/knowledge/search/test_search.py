@@ -3,11 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from knowledge import shelf
+from knowledge import section_cache
 from knowledge.access import Reader
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.models.glossary import GlossaryEntry
-from knowledge.search import loading, search
+from knowledge.search import search
+from knowledge.search.keyword import loading
 from tests.company import LEAVE, write
 
 
@@ -89,8 +90,8 @@ def test_a_kept_section_is_checked_each_time_and_knows_its_new_folder(company, d
     reader = Reader.of(company.hr)
     [hit] = search(reader, "sick leave", 1)
     with django_assert_num_queries(1):
-        assert shelf.sections(reader, [hit.section.pk])[hit.section.pk] is hit.section
-    assert shelf.sections(Reader.of(company.outsider), [hit.section.pk]) == {}
+        assert section_cache.sections(reader, [hit.section.pk])[hit.section.pk] is hit.section
+    assert section_cache.sections(Reader.of(company.outsider), [hit.section.pk]) == {}
     move(None, [company.leave], company.secrets)
     [hit] = search(Reader.of(company.hr), "sick leave", 1)
     assert hit.section.revision.document.folder_id == company.secrets.pk

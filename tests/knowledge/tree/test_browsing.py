@@ -4,13 +4,13 @@ import pytest
 from django.utils import timezone
 
 from knowledge.access import Reader
+from knowledge.actions.documents import take_effect
 from knowledge.actions.folders import delete_folder, save_folder
-from knowledge.actions.publishing import take_effect
 from knowledge.models import Section
 from knowledge.tree import browsing
 from knowledge.tree.compiling import compile_now
 from tests.company import folder, person, write
-from tests.knowledge.tree.garden import entries, entry, notes, outline, regulation
+from tests.knowledge.tree.builders import entries, entry, notes, outline, regulation
 
 DAY = timedelta(days=1)
 

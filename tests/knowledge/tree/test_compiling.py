@@ -8,16 +8,17 @@ from django.utils import timezone
 
 from knowledge import pricing
 from knowledge.access import Reader
+from knowledge.actions import compiles
 from knowledge.actions.documents import set_withdrawn
 from knowledge.actions.folders import save_folder
 from knowledge.errors import NotFound, Refused
 from knowledge.models.tree import Compile
 from knowledge.search import search
 from knowledge.tasks import sweep
-from knowledge.tree import pins, status, steering
+from knowledge.tree import pins, status
 from knowledge.tree.guides.writer import FAILURES_IN_A_ROW
 from tests.company import folder, person, write
-from tests.knowledge.tree.garden import calls, entries, entry, notes, outline, regulation, shown
+from tests.knowledge.tree.builders import calls, entries, entry, notes, outline, regulation, shown
 from tests.knowledge.tree.stand_in import asked, reply, sensitive
 from tests.messages_api import HttpError, Reply
 
@@ -124,8 +125,8 @@ def test_a_model_that_is_down_is_not_hammered(rules, employee, editor, writer, s
     assert len(writer.requests) == FAILURES_IN_A_ROW
     assert "401" in status.statuses(editor)[0].cause
     with pytest.raises(NotFound):
-        steering.retry(employee, rules)
-    steering.retry(editor, rules)
+        compiles.retry(employee, rules)
+    compiles.retry(editor, rules)
     assert status.statuses(editor)[0].state == "waiting"
     writer.respond = sensitive
     assert compile_tree()["model_calls"] == 11
@@ -199,7 +200,7 @@ def test_a_full_recompile_is_estimated_and_counted(rules, employee, editor, writ
     notes(rules, 30)
     made, before, ids = calls(), shown(employee), topics(employee)
     with pytest.raises(NotFound):
-        steering.recompile(editor, rules)
+        compiles.recompile(editor, rules)
     assert status.estimate(person("admin", is_superuser=True), rules).calls == made
     writer.usages.clear()
     assert compile_tree("--full")["model_calls"] == made

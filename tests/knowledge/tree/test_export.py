@@ -9,10 +9,10 @@ from django.core.management import call_command
 
 from knowledge.access import Reader
 from knowledge.errors import Refused
-from knowledge.tree import export
 from knowledge.tree.compiling import compile_now
+from knowledge.tree.export import output
 from tests.company import folder, write
-from tests.knowledge.tree.garden import notes, regulation
+from tests.knowledge.tree.builders import notes, regulation
 
 
 def exported(directory, user):
@@ -47,7 +47,7 @@ def test_skills_are_valid_and_every_document_is_reached_by_links(company, tmp_pa
     for document in documents.values():
         assert tmp_path / "out" / document["file"] in reached
         assert all(section["text"] in files[document["file"]] for section in document["sections"])
-    with ZipFile(BytesIO(export.archive(Reader.of(company.employee)))) as archive:
+    with ZipFile(BytesIO(output.archive(Reader.of(company.employee)))) as archive:
         assert {name: archive.read(name).decode() for name in archive.namelist()} == files
 
 

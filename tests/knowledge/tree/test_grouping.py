@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from knowledge.tree.balancing import Group, Runs, balance, height, members
 from knowledge.tree.extracts import natural, numbered, opening
-from knowledge.tree.grouping.balancing import Group, Runs, balance, height, members
 from knowledge.tree.grouping.topics import Topics, keywords, name, phrases
 
 

@@ -10,10 +10,11 @@ from kombu.exceptions import OperationalError as BrokerDown
 
 from knowledge.models.tree import Compile
 from knowledge.tasks import compile_pending, sweep
-from knowledge.tree import compiling, staleness, status
+from knowledge.tree import compiling, status
 from knowledge.tree.compiling import compile_now
+from knowledge.tree.nodes import staleness
 from tests.company import folder, write
-from tests.knowledge.tree.garden import entry, notes, regulation
+from tests.knowledge.tree.builders import entry, notes, regulation
 from tests.knowledge.tree.stand_in import gossiping, sensitive
 from tests.processes import eventually
 

@@ -15,7 +15,7 @@ from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
 from knowledge.tree.guides import rewriting
 from tests.company import folder, person, write
-from tests.knowledge.tree.garden import entries, entry, marker, notes, shown
+from tests.knowledge.tree.builders import entries, entry, marker, notes, shown
 from tests.knowledge.tree.stand_in import gossiping
 
 
@@ -63,18 +63,18 @@ def test_guides_cards_words_and_pins_go_with_the_content(hide, employee, editor,
 
 @pytest.mark.parametrize("wave", [0, 1])
 def test_a_compile_in_flight_cannot_write_it_back(hide, employee, gossip, monkeypatch, wave):
-    deriving, waves = rewriting.deriving, []
+    system_transaction, waves = rewriting.system_transaction, []
 
     def after_the_calls():
         waves.append(None)
         if len(waves) == wave + 1:
             hide()
-        return deriving()
+        return system_transaction()
 
     def look():
         assert len(waves) <= wave or "zqsecret" not in shown(employee)
 
-    monkeypatch.setattr(rewriting, "deriving", after_the_calls)
+    monkeypatch.setattr(rewriting, "system_transaction", after_the_calls)
     compile_now(look)
     assert len(waves) > wave + 1
 

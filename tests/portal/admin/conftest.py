@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge.intake import confinement, formats
+from knowledge.parsing import formats, parser_process
 from tests.company import folder, person, write
 from tests.portal.admin.desk import Desk
 
@@ -24,7 +24,7 @@ SHIFTS = """\
 @pytest.fixture(autouse=True)
 def unconfined(monkeypatch):
     """Intake has its own tests of reading in a confined process, which is slow to start."""
-    monkeypatch.setattr(confinement.Confinement, "read", staticmethod(formats.read))
+    monkeypatch.setattr(parser_process.ParserProcess, "read", staticmethod(formats.read))
 
 
 @pytest.fixture

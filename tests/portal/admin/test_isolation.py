@@ -13,11 +13,11 @@ from django.utils import timezone
 from agent.models import SavedQuestion
 from knowledge.access import folder_ids
 from knowledge.actions.documents import set_withdrawn
-from knowledge.intake import uploading
-from knowledge.models import Clock, Folder, Level
+from knowledge.models import ContentVersion, Folder, Level
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.prices import Price
 from knowledge.models.tree import Node
+from knowledge.sources import uploading
 from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
 from tests.company import BONUS, folder, group, write
@@ -76,14 +76,17 @@ def test_every_address_answers_the_same_for_forbidden_and_missing(plant, manager
         "glossaryentry": GlossaryEntry.objects.create(everyday="a", official="b").pk,
         "savedquestion": SavedQuestion.objects.create(question="Zephyr?", asker=plant.hr).pk,
     }
-    stamp, found = Clock.objects.get().stamp, [route for route in routes(admin.site.get_urls()) if "/<" in route]
+    version, found = (
+        ContentVersion.objects.get().version,
+        [route for route in routes(admin.site.get_urls()) if "/<" in route],
+    )
     assert len(found) > 25
     for route in found:
         key = forbidden[route.partition("/<")[0].rpartition("/")[2]]
         there, gone = (re.sub("<.*?>", "1", re.sub("<.*?>", str(each), route, count=1)) for each in (key, MISSING))
         for send in (manager.get, manager.post):
             assert outcome(send(there), key) == outcome(send(gone), MISSING), route
-    assert Clock.objects.get().stamp == stamp
+    assert ContentVersion.objects.get().version == version
 
 
 @pytest.mark.parametrize(

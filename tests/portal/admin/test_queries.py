@@ -9,10 +9,10 @@ from django.utils import timezone
 from agent.evaluation import saved
 from agent.models import SavedQuestion
 from knowledge.actions.folders import set_grant
-from knowledge.intake import uploading
 from knowledge.models import Level
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.tree import Node
+from knowledge.sources import uploading
 from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
 from tests.company import folder, group, person, write

@@ -2,10 +2,10 @@
 
 from django.contrib.auth.models import User
 
-from agent.asking import ask
 from agent.evaluation import saved
+from agent.history.remarks import give_feedback
 from agent.models import Origin, Record, SavedQuestion
-from agent.reviewing import give_feedback
+from agent.walk.asking import ask
 from knowledge.access import Reader, folder_ids
 from knowledge.actions.documents import set_withdrawn
 from knowledge.pricing import price_of

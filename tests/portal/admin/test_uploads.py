@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from knowledge.intake import uploading
 from knowledge.models import Document
 from knowledge.models.uploads import Upload
+from knowledge.sources import uploading
 from tests.portal.admin.desk import url
 
 PARKING = "# 駐車場規程\n\n第1条（目的）\n駐車場の利用を定める。\n\n第2条（料金）\n月3,000円とする。\n"

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agent.models import Record
 from knowledge.actions.documents import set_withdrawn
-from knowledge.intake import uploading
+from knowledge.sources import uploading
 from tests.company import LEAVE, folder, person, write
 
 

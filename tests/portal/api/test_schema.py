@@ -8,9 +8,9 @@ from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from agent.asking import ask
 from agent.models import Origin
-from knowledge.intake.uploading import submit
+from agent.walk.asking import ask
+from knowledge.sources.uploading import submit
 from portal.accounts import tokens
 from portal.api.urls import api
 

@@ -33,8 +33,8 @@ def test_a_backup_moves_to_ones_own_servers_whole_or_not_at_all(old, tmp_path):
         assert new.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
 
         new.run("restore", old.dump)
-        [(epoch,)] = new.sql("SELECT epoch FROM knowledge_clock")
-        assert str(epoch) != old.run("shell", "-v0", "-c", "print(Clock.objects.get().epoch)").strip()
+        [(epoch,)] = new.sql("SELECT epoch FROM knowledge_contentversion")
+        assert str(epoch) != old.run("shell", "-v0", "-c", "print(ContentVersion.objects.get().epoch)").strip()
         [walk] = new.json("ask", "宿泊費の上限は？", "--as", "aoi")
         assert "12,000円" in walk["answer"]
         assert walk["citations"] == old.walk["citations"]

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agent.history.paging import page_of
 from agent.models import Origin, Review, Walk
 from knowledge.actions.folders import set_grant
 from portal import sample
-from portal.pages.paging import page_of
 from tests.company import LEAVE, group, write
 from tests.portal.pages.walking import BONUS_QUESTION, LEAVE_QUESTION, ask, marker
 

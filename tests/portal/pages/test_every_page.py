@@ -8,7 +8,7 @@ from django.db import connection
 from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
-from agent import reviewing
+from agent.history import remarks
 from knowledge.models import Section
 from portal.review.urls import urlpatterns as review_urls
 from tests.company import BONUS, LEAVE, TRAVEL, folder, write
@@ -80,8 +80,8 @@ def test_no_pages_query_count_grows_with_the_data(client, company, model, settin
             )
             walk = ask(user, conversation=conversation)
             for _ in range(size):
-                reviewing.add_note(user, walk, "Seen.")
-            reviewing.give_feedback(user, walk, False, "No.")
+                remarks.add_note(user, walk, "Seen.")
+            remarks.give_feedback(user, walk, False, "No.")
             client.post("/review/log/")
         write(company.rules, "leave", LEAVE.replace("20 days", f"{size} days") + more)
         return walk

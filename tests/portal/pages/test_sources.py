@@ -5,7 +5,7 @@ import pypdfium2
 import pytest
 from pypdfium2 import raw
 
-from knowledge.actions.publishing import Wording, publish
+from knowledge.changes.publishing import Wording, publish
 from knowledge.models import Document, Source
 from tests.company import folder, person
 

@@ -2,8 +2,8 @@
 
 import re
 
-from agent import asking
 from agent.models import Origin
+from agent.walk import asking
 from tests.messages_rules import prompt, wording
 
 LEAVE_QUESTION = "How many days of annual leave do employees receive?"

@@ -3,8 +3,8 @@ from datetime import date
 
 import pytest
 
+from agent.history.steps import Place, StepView
 from agent.models import Origin, Walk
-from agent.steps import Place, StepView
 from portal.review.charts import Chart, Series
 from portal.review.route import backtracks, draw
 from portal.review.topics import by_topic

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from agent import reviewing
+from agent.history import remarks
 from agent.models import Origin, Record, Review, SavedQuestion, Walk
 from portal.review import exports, filters
 from tests.company import LEAVE, person, write
@@ -36,8 +36,8 @@ def test_filters(reviewer, company, monkeypatch, few):
     monkeypatch.setattr(filters, "FEW", few)
     leave, lodging = ask(company.employee), ask(person("kim", "Staff"), "出張の宿泊費の上限は？（ＰＣ）")
     nothing, test = ask(company.employee, "xylophone"), ask(company.employee, origin=Origin.EVALUATION)
-    reviewing.give_feedback(company.employee, leave, False)
-    reviewing.flag(company.reviewer, lodging, True)
+    remarks.give_feedback(company.employee, leave, False)
+    remarks.flag(company.reviewer, lodging, True)
     today = timezone.localdate()
     for conditions, walks in [
         ({}, [nothing, lodging, leave]),
@@ -83,8 +83,8 @@ def test_who_was_told_an_article_before_it_was_revised(reviewer, company, model)
 def test_a_reviewer_learns_nothing_of_a_folder_that_they_cannot_read(reviewer, company, model):
     model.respond = lambda request: f"A zephyr bonus of 777,000 yen. {marker(request, '777,000')}"
     walk = ask(company.hr, BONUS_QUESTION)
-    reviewing.give_feedback(company.hr, walk, False, "Is 777,000 right?")
-    reviewing.add_note(company.admin, walk, "The zephyr plan says so.")
+    remarks.give_feedback(company.hr, walk, False, "Is 777,000 right?")
+    remarks.add_note(company.admin, walk, "The zephyr plan says so.")
     pages = [reviewer.get(path).text for path in ("/review/", f"/review/walks/{walk.pk}/", "/review/statistics/")]
     for text in (*pages, exported(reviewer, "csv"), exported(reviewer, "jsonl")):
         assert not any(word in text.lower() for word in ("777,000", "zephyr", "personnel"))
@@ -120,7 +120,7 @@ def test_saving_a_question_that_is_there_twice_adds_no_third(company):
     walk = ask(company.employee)
     for _twice in range(2):
         SavedQuestion.objects.create(question=walk.question, asker=company.employee)
-    reviewing.save_question(company.reviewer, walk)
+    remarks.save_question(company.reviewer, walk)
     assert list(SavedQuestion.objects.order_by("pk").values_list("latest", flat=True)) == [walk.pk, None]
 
 

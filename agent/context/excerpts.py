@@ -1,0 +1,104 @@
+"""Text on its way to a navigator, which remembers where each line came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.citations.passages import Passage
+from agent.history.steps import Line
+from knowledge.models import Section
+from knowledge.models.tree import Kind
+from knowledge.tree.browsing import TreeEntry
+from knowledge.tree.extracts import numbered
+
+CHAPTER_BYTES = 60
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:section|map|signposts|question|earlier)\b)", re.IGNORECASE)
+
+
+def tokens(text: str) -> int:
+    """An estimate, for budgets and for where no API reports a count."""
+    return -(-len(text.encode()) // 3)
+
+
+def inert(text: str) -> str:
+    """Keep people's text from opening or closing the tags that the prompt is built of."""
+    return _OUR_TAGS.sub("&lt;", text)
+
+
+def shortened(text: str, size: int) -> str:
+    """On one line, in at most `size` bytes."""
+    data = " ".join(text.split()).encode()
+    return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
+
+
+def _within(chapters: list[str]) -> str:
+    return f"(in {inert(' > '.join(shortened(chapter, CHAPTER_BYTES) for chapter in chapters[-2:]))})"
+
+
+@dataclass
+class Excerpt:
+    lines: list[Line] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    listed: list[str] = field(default_factory=list)  # The IDs of the documents that have a row.
+    places: list[dict[str, Any]] = field(default_factory=list)  # Where on the tree this was, for reviewers.
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def tokens(self) -> int:
+        return tokens(self.text)
+
+    @property
+    def read(self) -> list[str]:
+        """The IDs of the documents whose text is here."""
+        return list(dict.fromkeys(passage.section.revision.document.key for passage in self.passages))
+
+    def say(self, text: str) -> None:
+        """Add words of our own, which come from no document."""
+        self.lines.append(Line(text))
+
+    def tell(self, section: Section, text: str) -> None:
+        """Add a line that comes from a section."""
+        document = section.revision.document
+        self.lines.append(Line(text, document.folder_id, document.pk))
+
+    def list_entry(self, entry: TreeEntry, text: str) -> None:
+        self.lines.append(Line(inert(text), entry.folder, entry.document, guide=True))
+        if entry.key:
+            self.listed.append(entry.key)
+
+    def list_section(self, section: Section, text: str) -> None:
+        self.tell(section, inert(text))
+        self.listed.append(section.revision.document.key)
+
+    def quote(self, shown: Sequence[Passage], trail: Sequence[TreeEntry]) -> None:
+        """Add paragraphs of one section, each behind the marker that cites it."""
+        section = shown[0].section
+        whole = sum(len(passage.text) for passage in shown) == sum(map(len, section.paragraphs))
+        self.tell(section, f"<section {section.handle}{'' if whole else ' partial'}>{inert(section.heading)}")
+        # Two articles may differ only in that one is in the chapter on part-timers. A chapter can be a folder.
+        if chapters := [heading for heading in section.trail if heading not in section.heading]:
+            self.tell(section, _within(chapters))
+        elif folders := [entry for entry in trail if entry.kind == Kind.FOLDER and numbered(entry.label)]:
+            self.lines.append(Line(_within([folders[-1].label]), folders[-1].folder, guide=True))
+        self.tell(section, "\n".join(f"[{passage.marker}] {inert(passage.text)}" for passage in shown))
+        self.tell(section, "</section>")
+        self.passages += shown
+        self.visit("read", trail, section)
+
+    def visit(self, action: str, trail: Iterable[TreeEntry], section: Section | None = None) -> None:
+        stops = [(entry.id, entry.label, entry.folder, entry.document) for entry in trail]
+        if section:
+            document = section.revision.document
+            label = section.label if stops and stops[-1][3] else section.heading
+            stops.append((section.handle, label, document.folder_id, document.pk))
+        self.places.append({"action": action, "trail": stops, "section": section.key if section else ""})
+
+    def extend(self, other: "Excerpt") -> None:
+        self.lines += other.lines
+        self.passages += other.passages
+        self.listed += other.listed
+        self.places += other.places

@@ -1,0 +1,98 @@
+"""What the first call holds: instructions and the map in a cached prefix, then signposts and the question."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+from agent.context import tools
+from agent.context.excerpts import Excerpt, inert, tokens
+from agent.context.signposts import find, signposts
+from agent.context.tree_map import outline
+from agent.history.steps import Line
+from agent.history.visibility import WalkVisibility, own_walks
+from agent.models import Status, Walk
+from agent.state import WalkState
+from knowledge.search import Hit
+
+PREFIX_TOKENS = 4500
+TURN_TOKENS = 3500
+LEAST_SIGNPOST_TOKENS = 1000  # However long the question is.
+EARLIER_TURNS = 3
+EARLIER_ANSWER_CHARS = 500
+
+INSTRUCTIONS = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
+_TOOLS = json.dumps(list(tools.TOOLS.values()))
+PROMPT_VERSION = sha256((INSTRUCTIONS + _TOOLS).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Opening:
+    prefix: Excerpt
+    turn: Excerpt
+    hits: list[Hit]
+    asked: str  # All that the asker has said in this conversation.
+
+    @classmethod
+    def of(cls, state: WalkState) -> Self:
+        """Build the opening and log it."""
+        reader, walk, earlier = state.reader, state.walk, _earlier(state)
+        prefix = Excerpt()
+        prefix.say(f"{INSTRUCTIONS}\n<map>")
+        mapped = outline(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5)
+        prefix.extend(mapped.excerpt)
+        prefix.say("</map>")
+
+        question = Excerpt()
+        question.say("</signposts>")
+        for turn in earlier:
+            answer = turn.answer[:EARLIER_ANSWER_CHARS]
+            question.lines.append(
+                Line(f"<earlier>Q: {inert(turn.question)}\nA: {inert(answer)}</earlier>", derived=True)
+            )
+        question.say(f'<question date="{reader.day}">{inert(walk.question)}</question>')
+        # A follow-up often leaves its subject unsaid.
+        hits = find(reader, [*(f"{turn.question}\n{walk.question}" for turn in earlier[-1:]), walk.question])
+        turn_ = Excerpt()
+        turn_.say("<signposts>")
+        budget = max(TURN_TOKENS - question.tokens - 10, LEAST_SIGNPOST_TOKENS)
+        turn_.extend(signposts(reader, hits, budget, mapped.ids))
+        turn_.extend(question)
+
+        whole = Excerpt()
+        whole.extend(prefix)
+        whole.extend(turn_)
+        read = whole.read
+        summary = {
+            "read": read,
+            "listed": [key for key in dict.fromkeys(whole.listed) if key not in read],
+            "prefix_tokens": tokens(_TOOLS) + prefix.tokens,
+            "question_tokens": turn_.tokens,
+        }
+        state.take(
+            "opening",
+            whole.lines,
+            whole.passages,
+            places=whole.places,
+            prompt_version=PROMPT_VERSION,
+            follows=bool(earlier),
+            summary=summary,
+        )
+        return cls(prefix, turn_, hits, "\n".join([*(turn.question for turn in earlier), walk.question]))
+
+
+def _earlier(state: WalkState) -> list[Walk]:
+    """The conversation's last turns, oldest first, without those that the asker may no longer see."""
+    if state.walk.conversation == state.walk.pk:  # A conversation is named after its first walk.
+        return []
+    walks = own_walks(state.walk.user).filter(conversation=state.walk.conversation)
+    ended = list(walks.filter(status__in=(Status.ANSWERED, Status.NOT_FOUND)).order_by("-started")[:EARLIER_TURNS])
+    if not ended:
+        return []
+    visibility = WalkVisibility.of(state.walk.user, ended, strict=True)
+    turns = [turn for turn in reversed(ended) if visibility.sees_all(turn)]
+    for turn in turns:
+        state.depend_on(folders=turn.folders, documents=turn.documents, documents_read=turn.documents_read)
+        state.depend_on_departed(turn.folders, at=turn.started)
+    return turns

@@ -1,0 +1,77 @@
+"""The map: a reader's tree from the top, as deep as a budget allows."""
+
+from datetime import date
+from functools import lru_cache
+from threading import Lock
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from agent.context.excerpts import Excerpt, inert, shortened
+from knowledge.access import Reader
+from knowledge.tree import browsing
+from knowledge.tree.browsing import TreeEntry
+
+LABEL_BYTES = 120
+NODE_BYTES = 40  # Opening a node costs about this at the least, so no more nodes are looked into than could fit.
+MORE = "(There are more: use search.)"
+_drawing = Lock()
+
+
+class Outline(NamedTuple):
+    excerpt: Excerpt
+    ids: frozenset[str]  # Of all that it lists.
+
+
+def outline(reader: Reader, budget: int) -> Outline:
+    """Shared among readers with the same access, until the next write: do not change it."""
+    with _drawing:  # Or, after each write, every waiting walk would draw the same map.
+        return _outline(reader, budget, timezone.localdate())
+
+
+@lru_cache(64)
+def _outline(reader: Reader, budget: int, today: date) -> Outline:
+    roots = browsing.roots(reader)
+    top, left = [], 3 * budget - len(MORE)  # In bytes.
+    for entry in roots:
+        if (left := left - _cost([entry], 0)) >= 0:
+            top.append(entry)
+    opened = _opened(reader, top, left)
+    excerpt, ids = Excerpt(), set()
+
+    def draw(entries: list[TreeEntry], depth: int) -> None:
+        for entry in entries:
+            excerpt.list_entry(entry, _line(entry, depth))
+            ids.add(entry.id)
+            draw(opened.get(entry.id, []), depth + 1)
+
+    draw(top, 0)
+    if len(top) < len(roots):
+        excerpt.say(MORE)
+    return Outline(excerpt, frozenset(ids))
+
+
+def _opened(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list[TreeEntry]]:
+    """Whole levels while they fit. Part of a level helps less, so it may fill only the first half of the budget."""
+    opened: dict[str, list[TreeEntry]] = {}
+    reserve, depth = left // 2, 1
+    while level and left > NODE_BYTES:
+        wide = browsing.too_wide(level)
+        nodes = [entry.id for entry in level if not entry.is_leaf and entry.id not in wide]
+        below = browsing.children(reader, nodes[: left // NODE_BYTES])
+        costs = {node: _cost(below[node], depth) for node in nodes if node in below}
+        whole = sum(costs.values()) <= left and len(nodes) <= left // NODE_BYTES
+        left -= 0 if whole else reserve
+        for node in sorted(costs, key=costs.__getitem__):
+            if costs[node] <= left:
+                opened[node], left = below[node], left - costs[node]
+        level, depth = [child for node in costs for child in opened[node]] if whole else [], depth + 1
+    return opened
+
+
+def _line(entry: TreeEntry, depth: int) -> str:
+    return f"{' ' * depth}{entry.id} {shortened(inert(entry.label), LABEL_BYTES)}"
+
+
+def _cost(entries: list[TreeEntry], depth: int) -> int:
+    return sum(len(_line(entry, depth).encode()) + 1 for entry in entries)

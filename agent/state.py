@@ -1,0 +1,137 @@
+"""A walk in progress: what it has read, and the record that it leaves as it goes."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agent import saving
+from agent.audit import chain
+from agent.citations.passages import Passage, citation
+from agent.history.steps import Line
+from agent.history.visibility import any_gone
+from agent.models import ENDED, Ending, Record, Status, Walk
+from knowledge.access import Reader
+from knowledge.database import fetch, release_connection
+
+OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
+_DEPARTED = """
+SELECT folders, documents FROM knowledge_contentmove WHERE ancestor_folders && %(ancestor_folders)s AND (version > %(version)s OR at > %(at)s)
+"""
+
+
+class Halt(Exception):
+    """Stops a navigator. The cause is for admins."""
+
+    def __init__(self, ending: Ending, cause: str = "") -> None:
+        super().__init__(cause)
+        self.ending, self.cause = ending, cause
+
+
+@dataclass
+class WalkState:
+    walk: Walk
+    reader: Reader
+    evidence: dict[str, Passage] = field(default_factory=dict)  # By marker.
+    said: str = ""  # The answer so far, as the asker has been shown it.
+    unsaved: list[Record] = field(default_factory=list)
+
+    def log(self, kind: str, **data: Any) -> None:
+        self.unsaved.append(Record(kind=kind, actor=self.walk.username, walk=self.walk, data=data))
+
+    def take(self, kind: str, lines: list[Line], passages: list[Passage], **data: Any) -> None:
+        """Log text exactly as the navigator gets it. From now on it may be cited."""
+        for passage in passages:
+            known = self.evidence.get(passage.marker)
+            if known and known.text not in passage.text:  # A very long paragraph comes in pieces.
+                passage = known if passage.text in known.text else passage._replace(text=known.text + passage.text)
+            self.evidence[passage.marker] = passage
+        revisions = {passage.section.revision for passage in passages}
+        self.depend_on(
+            folders={line.folder for line in lines if line.folder},
+            documents={line.document for line in lines if line.document},
+            documents_read={revision.document_id for revision in revisions},
+        )
+        read = sorted((revision.document.key, revision.number) for revision in revisions)
+        self.log(kind, lines=lines, revisions=read, **data)
+
+    def depend_on(self, **sources: set[int] | list[int]) -> None:
+        for column, keys in sources.items():
+            setattr(self.walk, column, sorted({*getattr(self.walk, column), *keys}))
+
+    def depend_on_departed(
+        self, ancestor_folders: list[int], *, version: int | None = None, at: datetime | None = None
+    ) -> None:
+        """The guides of these folders drew on what has left them since that version or time."""
+        for folders, documents in fetch(_DEPARTED, ancestor_folders=set(ancestor_folders), version=version, at=at):
+            self.depend_on(folders=folders, documents=documents)
+
+    def say(self, answer: str, cited: list[Passage]) -> None:
+        """Log the answer as it now stands. The asker is shown only what is logged."""
+        if not answer.startswith(self.said):
+            self.restart("revised")
+        if answer != self.said:
+            self.log("text", text=answer.removeprefix(self.said), citations=[citation(passage) for passage in cited])
+            self.said = answer
+
+    def restart(self, reason: str, **data: Any) -> None:
+        """Take back whatever has been said."""
+        self.log("restart", reason=reason, **data)
+        self.said = ""
+
+    def check_access(self) -> None:
+        """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
+        before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
+        if self.reader.version != before.version:
+            self.depend_on_departed(self.walk.folders, version=before.version)
+        intact = self.reader.folder_ids.issuperset(self.walk.folders)
+        if intact and self.reader.version != before.version:
+            intact = not any_gone(set(self.walk.documents), self.reader.folder_ids, since=before.version)
+        if not intact:
+            raise Halt(Ending.ACCESS_CHANGED)
+
+    def save(self) -> None:
+        """Store the steps so far. Halts if the walk was ended from outside."""
+        if not saving.save(self.walk, self.unsaved):
+            raise Halt(Ending.STOPPED)
+        self.unsaved = []
+
+    def pause(self) -> None:
+        """Save, and give the database connection back, before waiting for the model."""
+        self.check_access()
+        self.save()
+        release_connection()
+
+    def end(self, status: Status, ending: Ending, answer: str = "", cited: list[Passage] | None = None) -> None:
+        if status != Status.FAILED:
+            self.say(answer, cited or [])
+        walk = self.walk
+        walk.answer, walk.citations = answer, [citation(passage) for passage in cited or []]
+        walk.cited = sorted({c[key] for c in walk.citations for key in ("document", "section")})
+        self.unsaved.append(_last_record(walk, status, ending))
+        self.save()
+
+
+def abort(walks: QuerySet[Walk], ending: Ending) -> None:
+    """End running walks from outside. If a navigator is still at work on one, it halts at its next step."""
+    with transaction.atomic():
+        ended = list(walks.filter(status=Status.RUNNING).select_for_update())
+        records = [_last_record(walk, Status.FAILED, ending) for walk in ended]
+        if records:
+            Walk.objects.bulk_update(ended, ENDED)
+            chain.extend(records)
+
+
+def end_abandoned() -> None:
+    """Close the walks whose process died."""
+    limit = timezone.now() - timedelta(seconds=settings.WALK_SECONDS * OVERDUE)
+    abort(Walk.objects.filter(started__lt=limit), Ending.CRASHED)
+
+
+def _last_record(walk: Walk, status: Status, ending: Ending) -> Record:
+    walk.status, walk.ending, walk.seconds = status, ending, (timezone.now() - walk.started).total_seconds()
+    return Record(kind="ended", actor=walk.username, walk=walk, data=walk.columns(ENDED))

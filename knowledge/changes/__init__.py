@@ -1,0 +1,1 @@
+"""Planning a change to documents, and applying it."""

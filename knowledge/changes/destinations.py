@@ -1,0 +1,92 @@
+"""The folders that an import fills, and who may read them."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import Group, User
+from django.forms import model_to_dict
+from django.utils.translation import gettext as _
+
+from knowledge.access import groups_on, require
+from knowledge.actions.folders import save_folder, set_grant
+from knowledge.changes.editions import plain
+from knowledge.errors import Refused
+from knowledge.models import Document, Folder, Grant, Level
+from knowledge.models.folders import MAX_DEPTH
+from knowledge.transactions import write_transaction
+
+Path = tuple[str, ...]
+
+
+def folders(
+    user: User | None, start: Folder | None, paths: Iterable[Path], closed: Path | None
+) -> tuple[dict[Path, Folder], list[Folder]]:
+    """The folder at each path below `start`, and those of them that had to be made.
+
+    They are made a level at a time, in bulk: one file can name thousands, too many for `save_folder`.
+    A new folder at `closed` is restricted from the start: open for a moment, it would disturb its parent's guides.
+    """
+    tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
+    deepest = max(map(len, tidy.values()), default=0)
+    if deepest and deepest + _depth(start) > MAX_DEPTH:
+        raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)
+    closed = tidy[closed] if closed else None
+    found: dict[Path, Folder] = {(): start} if start else {}
+    made: list[Folder] = []
+    with write_transaction(user) as change:
+        for depth in range(1, deepest + 1):
+            level = {path[:depth]: found.get(path[: depth - 1]) for path in tidy.values() if len(path) >= depth}
+            parents = {parent.pk for parent in level.values() if parent}
+            there = list(Folder.objects.filter(parent__any=parents) if parents else Folder.objects.filter(parent=None))
+            exact = {(each.parent_id, each.name): each for each in there}
+            # "hr" must not become an open twin beside a restricted "HR".
+            twins = {(each.parent_id, plain(each.name)): each for each in there if each.restricted}
+            for path, parent in level.items():
+                above, name = parent.pk if parent else None, path[-1]
+                found[path] = (
+                    exact.get((above, name))
+                    or twins.get((above, plain(name)))
+                    or Folder(name=name, parent=parent, restricted=path == closed)
+                )
+            new = [found[path] for path in level if found[path].pk is None]
+            require(user, Level.EDIT, *{folder.parent_id for folder in new})
+            made += Folder.objects.bulk_create(new)  # The tree gives them nodes when their documents arrive.
+        for folder in made:
+            change.log("folder.saved", folder=folder.pk, before=None, now=model_to_dict(folder))
+    return {path: found[steps] for path, steps in tidy.items()}, made
+
+
+def _depth(folder: Folder | None) -> int:
+    return 1 + _depth(folder.parent) if folder else 0
+
+
+def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:
+    """Leave the folder to one group alone. Returns the names of the groups that lose it."""
+    if not readers.strip() or len(readers) > 150:
+        raise Refused(_("A group needs a name of up to 150 characters."))
+    group, _created = Group.objects.get_or_create(name=readers)
+    levels = groups_on(folder)
+    if not folder.restricted:
+        folder.restricted = True
+        save_folder(user, folder)
+    for grant in folder.grants.exclude(group=group):
+        set_grant(user, folder, grant.group, None)
+    set_grant(user, folder, group, levels.get(group, Level.READ))
+    return sorted(other.name for other in levels if other != group)
+
+
+def check_readers(top: Folder, readers: str, documents: list[Document]) -> None:
+    """Refuse if a document lies where another group may read: in a subfolder with grants, or moved elsewhere."""
+    places = {document.folder_id for document in documents} - {top.pk}
+    if not places:
+        return
+    granted = dict(Grant.objects.exclude(group__name=readers).values_list("folder", "group__name"))
+    inherits = dict(Folder.objects.filter(restricted=False).values_list("pk", "parent"))
+    for pk in places:
+        above: int | None = pk
+        while above and above not in granted:
+            above = inherits.get(above)
+        if above:
+            raise Refused(
+                _("It would go into “%(folder)s”, which the group %(group)s may also read. Remove that grant first.")
+                % {"folder": Folder.objects.get(pk=pk).name, "group": granted[above]}
+            )

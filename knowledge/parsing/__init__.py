@@ -1,0 +1,1 @@
+"""Bytes to Markdown to sections; numerals and dates. Nothing here uses the database."""

@@ -1,0 +1,34 @@
+"""Files, and the common form that every format is read into."""
+
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True)
+class File:
+    """A file to import. One that could not be opened has a `problem` in place of its data."""
+
+    name: str
+    folders: tuple[str, ...] = ()
+    data: bytes = b""
+    problem: str = ""
+
+    @property
+    def path(self) -> str:
+        return "/".join((*self.folders, self.name))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One document as a file gives it, before it is split and stored.
+
+    `text` is Markdown, with `<!-- page 12 -->` on its own line where a PDF page starts. `id` and `effective` are set
+    only where the file states them. Drafts of one file that have no `id` differ in `path` (subfolders) or `title`.
+    """
+
+    title: str
+    text: str
+    id: str = ""
+    path: tuple[str, ...] = ()
+    effective: date | None = None
+    warnings: tuple[str, ...] = ()

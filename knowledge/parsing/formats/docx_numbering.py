@@ -1,0 +1,108 @@
+"""Word's styles and automatic numbers. The file stores rules, not numbers, so they are counted here as Word does."""
+
+import re
+from collections import defaultdict
+
+from lxml.etree import _Element as Element
+
+from knowledge.parsing.formats.numerals import numeral
+
+LEVELS = range(9)
+
+
+def setting(element: Element | None, path: str) -> str | None:
+    """The value of the property at `path`. One that is merely present is on: "1"."""
+    found = None if element is None else element.find(path)
+    return None if found is None else found.get("val", "1")
+
+
+def is_on(value: str | None) -> bool:
+    return value not in (None, "0", "false", "off")
+
+
+class Styles:
+    def __init__(self, root: Element) -> None:
+        self.styles = {style.get("styleId"): style for style in root.iterfind("style")}
+        self.known: dict[tuple[str | None, str], str | None] = {}
+
+    def name(self, style: str | None) -> str:
+        return (setting(self.styles.get(style), "name") or "").lower()
+
+    def lineage(self, style: str | None) -> list[str]:
+        found: list[str] = []
+        while style and style in self.styles and style not in found:
+            found.append(style)
+            style = setting(self.styles[style], "basedOn")
+        return found
+
+    def inherited(self, style: str | None, path: str) -> str | None:
+        if (style, path) not in self.known:
+            values = (setting(self.styles[name], path) for name in self.lineage(style))
+            self.known[style, path] = next(filter(None, values), None)
+        return self.known[style, path]
+
+    def of(self, paragraph: Element, path: str) -> str | None:
+        return setting(paragraph, path) or self.inherited(setting(paragraph, "pPr/pStyle"), path)
+
+
+class Numbering:
+    def __init__(self, root: Element, styles: Styles) -> None:
+        self.styles = styles
+        self.levels: dict[str, dict[int, Element]] = {}
+        self.family: dict[str, str] = {}  # Lists with one definition continue each other's count.
+        self.restarts: dict[tuple[str, int], int] = {}
+        self.counts: dict[str, dict[int, int]] = defaultdict(dict)
+        definitions = {found.get("abstractNumId"): found for found in root.iterfind("abstractNum")}
+        shared = {name: found for found in definitions.values() if (name := setting(found, "styleLink"))}
+        for instance in root.iterfind("num"):
+            key, definition = instance.get("numId", ""), definitions.get(setting(instance, "abstractNumId"))
+            if definition is None:
+                continue
+            definition = shared.get(setting(definition, "numStyleLink") or "", definition)
+            self.family[key] = definition.get("abstractNumId", "")
+            levels = [*definition.iterfind("lvl"), *instance.iterfind("lvlOverride/lvl")]
+            self.levels[key] = {int(level.get("ilvl", 0)): level for level in levels}
+            for override in instance.iterfind("lvlOverride"):
+                if start := setting(override, "startOverride"):
+                    self.restarts[key, int(override.get("ilvl", 0))] = int(start)
+        self.unused_restarts = set(self.restarts)
+
+    def count(self, paragraph: Element) -> str:
+        """Counts the paragraph and returns its number or bullet, with the space after it."""
+        key = self.styles.of(paragraph, "pPr/numPr/numId") or ""
+        levels = self.levels.get(key, {})
+        depth = self._depth(paragraph, levels)
+        if depth not in levels:
+            return ""
+        counts = self.counts[self.family[key]]
+        if (key, depth) in self.unused_restarts:
+            self.unused_restarts.remove((key, depth))
+            counts.pop(depth, None)
+        counts[depth] = counts[depth] + 1 if depth in counts else self._start(key, depth)
+        for other in LEVELS:
+            if other < depth:
+                counts.setdefault(other, self._start(key, other))
+            elif other > depth and depth < int(setting(levels.get(other), "lvlRestart") or other):
+                counts.pop(other, None)
+        if setting(levels[depth], "numFmt") == "bullet":
+            return "  " * min(depth, 1) + "- "
+
+        def spell(placeholder: re.Match[str]) -> str:
+            level = int(placeholder[1]) - 1
+            style = "decimal" if is_on(setting(levels[depth], "isLgl")) else setting(levels.get(level), ".//numFmt")
+            return numeral(counts.get(level, self._start(key, level)), style or "decimal")
+
+        label = re.sub(r"%([1-9])", spell, setting(levels[depth], "lvlText") or "").strip()
+        return label and f"{label} "
+
+    def _depth(self, paragraph: Element, levels: dict[int, Element]) -> int:
+        if own := setting(paragraph, "pPr/numPr/ilvl"):
+            return int(own)
+        for style in self.styles.lineage(setting(paragraph, "pPr/pStyle")):
+            for depth, level in levels.items():
+                if setting(level, "pStyle") == style:
+                    return depth
+        return int(self.styles.of(paragraph, "pPr/numPr/ilvl") or 0)
+
+    def _start(self, key: str, depth: int) -> int:
+        return self.restarts.get((key, depth), int(setting(self.levels[key].get(depth), "start") or 0))

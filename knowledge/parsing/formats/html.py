@@ -1,0 +1,174 @@
+"""HTML pages, as a browser shows their main content."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+import lxml.html
+from django.utils.translation import gettext as _
+from lxml import etree
+from lxml.html import HtmlElement, defs
+
+from knowledge.errors import Refused
+from knowledge.parsing.drafts import Draft
+from knowledge.parsing.formats import omissions, tables
+from knowledge.parsing.formats.decoding import decode
+from knowledge.parsing.formats.numerals import numeral
+from knowledge.parsing.formats.outline import own_title, without_contents
+from knowledge.parsing.formats.prose import join_lines, literal
+
+SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+BLOCKS = {*defs.block_tags, *defs.table_tags, "body", "article", "aside", "details", "figcaption", "figure"}
+BLOCKS = BLOCKS - {"del", "ins"} | {"footer", "form", "header", "main", "section", "summary"}
+LIST_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+MAX_DEPTH = 200
+BREAK = "\u2028"  # Stands for <br> while the source's own line ends are folded away.
+
+
+def read(name: str, data: bytes) -> list[Draft]:
+    page = _parse(decode(data))
+    title = page.findtext(".//title") or ""
+    text, warnings = _convert(page)
+    return [Draft(own_title(text) or title.strip(), text, warnings=tuple(warnings))]
+
+
+def convert_fragment(source: str) -> tuple[str, list[str]]:
+    return _convert(_parse(source))
+
+
+def _parse(source: str) -> HtmlElement:
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    # The parser would drop whatever follows these closing tags; browsers show it.
+    source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.IGNORECASE)
+    page = lxml.html.document_fromstring(source.encode() + b"<p>", parser)
+    depths = accumulate(1 if event == "start" else -1 for event, _element in etree.iterwalk(page, ("start", "end")))
+    if max(depths) > MAX_DEPTH:
+        raise Refused(_("The page's tags are nested too deeply to read. Save it again from a browser or editor."))
+    return page
+
+
+def _convert(page: HtmlElement) -> tuple[str, list[str]]:
+    comments = [comment.text or "" for comment in page.xpath("//body//comment()")]
+    warnings = omissions.comments([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
+    etree.strip_tags(page, etree.Comment, etree.ProcessingInstruction)
+    for element in list(page.iter("*")):
+        reason = _reason_to_omit(element)
+        if reason and (element.text_content().strip() or element.tag in ("img", "iframe")):
+            warnings.append(reason)
+        if reason or element.tag in SILENT:
+            element.clear(keep_tail=True)  # An emptied cell keeps the columns in place; a hidden item has no number.
+            element.tag = "span" if element.tag == "li" and reason == omissions.hidden() else element.tag
+    blocks, dropped = without_contents(list(_blocks(page)))
+    return "\n\n".join(blocks), warnings + dropped
+
+
+def _reason_to_omit(element: HtmlElement) -> str:
+    style = element.get("style", "")
+    # A closed tab or accordion is hidden only until someone clicks it.
+    is_panel = element.get("role") in ("tabpanel", "region") or element.get("hidden") == "until-found"
+    if (element.get("hidden") is not None or HIDDEN.search(style)) and not is_panel:
+        return omissions.hidden()
+    if element.tag in ("del", "s", "strike") or "line-through" in style:
+        return omissions.struck()
+    if element.tag == "nav" or element.get("role") == "navigation":
+        return _("Navigation menus were left out.")
+    if element.tag == "div" and element.get("title") in ("header", "footer"):  # As LibreOffice saves them.
+        return omissions.margins([element.text_content().strip()])[0]
+    if element.tag == "iframe" or (element.tag == "img" and element.get("alt") is None):
+        return omissions.pictures()
+    return ""
+
+
+def _blocks(element: HtmlElement) -> Iterator[str]:
+    if element.tag == "table":
+        yield from _table(element)
+    elif element.tag in ("ul", "ol"):
+        yield from filter(None, ["\n".join(_items(element))])
+    elif element.tag == "pre":
+        yield from filter(None, [literal(element.text_content().strip("\n"))])
+    elif element.tag in HEADINGS:
+        if text := " ".join(_flow(element)).replace("\n", " "):
+            yield f"{'#' * HEADINGS[str(element.tag)]} {text}"
+    else:
+        yield from _flow(element)
+
+
+def _flow(element: HtmlElement) -> Iterator[str]:
+    run: list[str] = []
+    for piece in [*_pieces(element), None]:
+        if isinstance(piece, str):
+            run.append(piece)
+            continue
+        lines = [join_lines(re.sub("[ \t]+", " ", line).split("\n")) for line in "".join(run).split(BREAK)]
+        yield from filter(None, (literal(paragraph.strip()) for paragraph in "\n".join(lines).split("\n\n")))
+        run = []
+        if piece is not None:
+            yield from _blocks(piece)
+
+
+def _pieces(element: HtmlElement) -> Iterator[str | HtmlElement]:
+    """The element's inline text, and the blocks that interrupt it."""
+    yield element.text or ""
+    for child in element:
+        address = child.get("href", "")
+        if child.tag in BLOCKS:
+            yield child
+        elif child.tag == "br":
+            yield BREAK
+        elif child.tag == "img":
+            yield child.get("alt", "")
+        elif child.tag == "a" and re.match("https?://", address) and not len(child) and child.text_content().strip():
+            yield f"[{child.text_content().strip()}]({address})"
+        else:
+            yield "^" if child.tag == "sup" and child.text_content().isdigit() else ""
+            yield from _pieces(child)
+        yield child.tail or ""
+
+
+def _items(listing: HtmlElement) -> Iterator[str]:
+    number = _integer(listing, "start", 1) - 1
+    yield from filter(None, [(listing.text or "").strip()])
+    for item in listing:
+        lines = "\n".join(_blocks(item)).split("\n")
+        marker = "  "
+        if item.tag == "li":
+            number = _integer(item, "value", number + 1)
+            style = LIST_FORMATS.get(listing.get("type", ""), "decimal")
+            marker = f"{numeral(number, style)}. " if listing.tag == "ol" else "- "
+        if any(lines):
+            if listing.tag == "ol" and item.tag == "li":  # A heading keeps its number.
+                lines[0] = re.sub("^#+ ", rf"\g<0>{marker}", lines[0])
+            yield lines[0] if lines[0].startswith(("#", "|")) else marker + lines[0]
+            yield from (line if line.startswith(("#", "|")) else " " * len(marker) + line for line in lines[1:])
+        yield from filter(None, [(item.tail or "").strip()])
+
+
+def _table(table: HtmlElement) -> Iterator[str]:
+    rows = [row.xpath("td|th") for row in table.xpath("tr|thead/tr|tbody/tr|form/tr") + table.xpath("tfoot/tr")]
+    inside = sum(len("".join(cell.text_content().split())) for row in rows for cell in row)
+    captions = table.findall("caption")
+    inside += sum(len("".join(caption.text_content().split())) for caption in captions)
+    is_layout = table.get("role") == "presentation" or max(map(len, rows), default=0) < 2
+    if is_layout or table.xpath(".//td//*[self::h1 or self::h2 or self::h3]"):
+        yield from _flow(table)
+        return
+    for caption in captions:
+        yield from _flow(caption)
+    grid = tables.fill([_cell(cell, len(rows)) for cell in row] for row in rows)
+    yield from filter(None, [tables.table(grid, len(table.xpath("thead/tr")))])
+    if inside < len("".join(table.text_content().split())):  # Text that strays outside the cells still shows.
+        for element in [*captions, *(cell for row in rows for cell in row)]:
+            element.clear(keep_tail=True)
+        yield from _flow(table)
+
+
+def _cell(cell: HtmlElement, height: int) -> tables.Cell:
+    text = " ".join(re.sub(r"\n(?:\| --- )+\|", "", block).replace("|\n|", "/") for block in _flow(cell))
+    return tables.Cell(text, _integer(cell, "rowspan", 1) or height, min(_integer(cell, "colspan", 1) or 1, 1000))
+
+
+def _integer(element: HtmlElement, attribute: str, default: int) -> int:
+    value = element.get(attribute, "").strip()
+    return int(value) if value.isdecimal() else default

@@ -1,0 +1,164 @@
+"""Following cross-references in both directions.
+
+Mentions and anchors are matched only when someone reads, and only among what that reader may read, so a forbidden
+target is exactly a missing one. Every question comes here, so candidates are plain rows, not models.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from knowledge import section_cache
+from knowledge.access import Reader
+from knowledge.models import Section
+from knowledge.models.references import Anchor, Mention
+from knowledge.parsing.numbering import ordinal
+
+LIMIT = 12  # Sections linked from one mention of a chapter or range, and mentions followed back to one address.
+
+_MENTIONS = """
+SELECT folder, section_id, mention.key, keys, take, paragraph, text, exception FROM ({in_force}) revision
+JOIN knowledge_section section ON section.revision_id = revision.id
+JOIN knowledge_mention mention ON mention.section_id = section.id
+WHERE section_id = ANY(%(wanted)s)
+    OR mention.key = ANY(ARRAY(SELECT key FROM knowledge_anchor WHERE section_id = ANY(%(wanted)s)))
+ORDER BY exception DESC, mention.id
+"""
+_TARGETS = """
+SELECT folder, section_id, anchor.key, number FROM ({in_force}) revision
+JOIN knowledge_section section ON section.revision_id = revision.id
+JOIN knowledge_anchor anchor ON anchor.section_id = section.id
+WHERE anchor.key = ANY(%(wanted)s) ORDER BY section_id
+"""
+
+
+@dataclass(frozen=True)
+class Link:
+    section: Section  # The other end. Threads share it: do not change it.
+    incoming: bool
+    exception: bool
+    text: str  # The words of the reference, as they stand in the referring section.
+    paragraph: int  # An index into the referring section's paragraphs.
+
+
+class _Mention(NamedTuple):
+    folder: int
+    section: int
+    key: str
+    keys: list[str]
+    take: int
+    paragraph: int
+    text: str
+    exception: bool
+
+
+class _Target(NamedTuple):
+    folder: int
+    section: int
+    key: str
+    number: str
+
+
+def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back: int = LIMIT) -> dict[int, list[Link]]:
+    """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
+    links: dict[int, list[Link]] = {section.pk: [] for section in sections}
+    found = _mentions_around(reader, links.keys(), back)
+    ends: dict[tuple[int, int, bool], _Mention] = {}
+    for mention, targets in zip(found, _resolver(reader).resolve(found), strict=True):
+        if mention.section in links:
+            for target in islice(targets, ahead):
+                ends.setdefault((mention.section, target, False), mention)
+        for target in targets.keys() & links.keys():
+            ends.setdefault((target, mention.section, True), mention)
+    others = section_cache.sections(reader, (other for pk, other, _ in ends if other != pk))
+    for (pk, other, incoming), mention in ends.items():
+        if other != pk and other in others:
+            links[pk].append(Link(others[other], incoming, mention.exception, mention.text, mention.paragraph))
+    return {pk: sorted(each, key=lambda link: (not link.exception, link.incoming)) for pk, each in links.items()}
+
+
+def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Link]]:
+    """Everything that refers to each section, for someone who is about to change it."""
+    return around(reader, sections, ahead=0, back=10_000)
+
+
+def broken(reader: Reader) -> QuerySet[Mention]:
+    """The references that lead this reader nowhere, each with its section. Those to outside laws don't count."""
+    anchors = Anchor.objects.filter(section__revision__in=reader.revisions()).values("key")
+    met = Mention.objects.filter(section=OuterRef("section"), keys=OuterRef("keys"), key__in=anchors)
+    made = Mention.objects.filter(section__revision__in=reader.revisions(), key=F("keys__0"), outside=False)
+    found = made.filter(~Exists(met))
+    return found.select_related("section__revision__document").defer("section__revision__text").order_by("pk")
+
+
+def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Mention]:
+    """Those made in these sections, and those that may mean them. Exceptions come first, so they are the ones kept."""
+    found: dict[tuple[object, ...], _Mention] = {}
+    referring: dict[str, set[int]] = defaultdict(set)
+    for mention in map(_Mention._make, section_cache.rows_in_force(reader, _MENTIONS, set(pks))):
+        if mention.section not in pks and len(referring[mention.key]) < limit:
+            referring[mention.key].add(mention.section)
+        if mention.section in pks or mention.section in referring[mention.key]:
+            found.setdefault((mention.section, mention.take, *mention.keys), mention)
+    return list(found.values())
+
+
+class _Resolver:
+    """What mentions mean for one reader. It is kept until the next write, since a chapter has hundreds of anchors."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.anchored: dict[str, list[_Target]] = {}
+        self.meanings: dict[tuple[object, ...], dict[int, None]] = {}
+
+    def resolve(self, mentions: list[_Mention]) -> list[dict[int, None]]:
+        """For each mention, the sections that it means, as an ordered set."""
+        new: dict[str, list[_Target]] = {key: [] for each in mentions for key in each.keys if key not in self.anchored}
+        for target in map(_Target._make, section_cache.rows_in_force(self.reader, _TARGETS, list(new))):
+            new[target.key].append(target)
+        self.anchored |= new  # Only now, so that no other thread sees half a list.
+        found = []
+        for mention in mentions:
+            if (said := (mention.folder, mention.take, *mention.keys)) not in self.meanings:
+                self.meanings[said] = dict.fromkeys(target.section for target in self._targets(mention))
+            found.append(self.meanings[said])
+        return found
+
+    def _targets(self, mention: _Mention) -> list[_Target]:
+        """By the longest reading of its name that has any."""
+        for name, keys in groupby(mention.keys, lambda key: key.partition("#")[0]):
+            if found := [target for key in keys for target in self.anchored[key]]:
+                found = self._nearest(found, mention.folder)
+                if len(found) > LIMIT and found[0].key == f"{name}#":
+                    return found[:1]  # So many documents of one name are the pieces of one regulation.
+                if not mention.take:
+                    return found
+                found.sort(key=lambda target: ordinal(target.number))
+                return found[: mention.take] if mention.take > 0 else found[mention.take :]
+        return []
+
+    def _nearest(self, found: list[_Target], home: int) -> list[_Target]:
+        """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
+        if len({(target.number, target.folder) for target in found}) == len({target.number for target in found}):
+            return found
+        own = self._ancestry(home)
+        shared = {pk: len(own & self._ancestry(pk)) + (pk == home) for pk in {target.folder for target in found}}
+        best: dict[str, int] = defaultdict(int)
+        for target in found:
+            best[target.number] = max(best[target.number], shared[target.folder])
+        return [target for target in found if shared[target.folder] == best[target.number]]
+
+    def _ancestry(self, folder: int | None) -> set[int | None]:
+        return {folder, *self._ancestry(self._parents[folder])} if folder in self._parents else set()
+
+    @cached_property
+    def _parents(self) -> dict[int | None, int | None]:
+        return dict(self.reader.folders().values_list("pk", "parent"))
+
+
+_resolver = lru_cache(maxsize=8)(_Resolver)

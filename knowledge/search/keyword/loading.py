@@ -1,0 +1,73 @@
+"""This process's copy of the index, kept in step with Postgres one changed document at a time."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from knowledge.access import Reader
+from knowledge.models import Document, Section
+from knowledge.search.keyword.index import Index, IndexedSection
+from knowledge.search.keyword.query import names_of
+
+BATCH = 20_000
+PLACE = ("pk", "revision__document", "revision__document__folder", "revision__effective", "revision__until")
+CONTENT = ("terms", "revision__document__key", "key", "revision__title", "label", "number")
+
+
+@dataclass(frozen=True)
+class Copy:
+    epoch: UUID | None = None
+    since: date = date.max  # Wordings that had ended by this day are left out until someone asks about the past.
+    version: int = -1
+    index: Index = field(default_factory=Index)
+
+    def covers(self, reader: Reader) -> bool:
+        return self.epoch == reader.epoch and self.since <= reader.day
+
+
+_copy = Copy()
+_lock = threading.Lock()
+
+
+def current(reader: Reader) -> Index:
+    """An index that holds all that the reader may read, and other people's folders too: mask it before use."""
+    global _copy
+    copy = _copy
+    if not copy.covers(reader) or copy.version < reader.version:
+        with _lock:
+            copy = _copy = _refreshed(_copy, reader)
+    return copy.index
+
+
+def _refreshed(copy: Copy, reader: Reader) -> Copy:
+    if copy.covers(reader) and copy.version >= reader.version:
+        return copy  # Another thread did it while this one waited.
+    index, since = copy.index, copy.since
+    if not copy.covers(reader):
+        since = reader.day if reader.day >= timezone.localdate() else date.min
+    wanted = Section.objects.filter(
+        revision__document__withdrawn=False, revision__cancelled=False, revision__until__gt=since
+    )
+    if copy.covers(reader) and not index.mostly_replaced():
+        # A write that lands between the two queries has a later version than the reader's, so it is read again.
+        changed = list(Document.objects.filter(version__gt=copy.version).values_list("pk", flat=True))
+        index, wanted = index.without(changed), wanted.filter(revision__document__any=changed)
+    else:
+        index = Index()
+    rows = wanted.values_list(*PLACE, *CONTENT).iterator()
+    while batch := list(map(_entry, islice(rows, BATCH))):
+        index = index.plus(batch)
+    return Copy(reader.epoch, since, reader.version, index)
+
+
+def _entry(row: tuple[Any, ...]) -> IndexedSection:
+    section, document, folder, effective, until, terms, document_id, section_id, title, label, number = row
+    heading = title if label in title else label
+    return IndexedSection(
+        section, document, folder, effective, until, terms, heading, names_of(document_id, section_id, title, number)
+    )

@@ -1,0 +1,1 @@
+"""Where files come from: uploads, directories and archives."""

@@ -1,0 +1,102 @@
+"""The nodes of one document: its chapters, runs and sections."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+
+from knowledge.models import Section
+from knowledge.models.tree import Kind, Node, Pin
+from knowledge.tree.balancing import Item, Runs, balance, recall
+from knowledge.tree.extracts import describe, fingerprint, opening
+
+
+@dataclass
+class Branch:
+    node: Node
+    children: list["Branch"] = field(default_factory=list)
+
+    def nodes(self) -> Iterator[Node]:
+        yield self.node
+        for child in self.children:
+            yield from child.nodes()
+
+
+class Layout:
+    """Lays out a wording on the nodes of the previous one, so that what did not change keeps its guides."""
+
+    def __init__(self, previous: Sequence[Node], widest: int) -> None:
+        self.widest = widest
+        self.slots = {node.slot: node for node in previous if node.kind != Kind.RUN}
+        self.runs = {node.pk: node for node in previous if node.kind == Kind.RUN}
+        self.below: dict[int | None, list[int]] = defaultdict(list)
+        for node in previous:
+            self.below[node.parent_id].append(node.pk)
+        self.headings: Counter[str] = Counter()
+
+    def grow(self, title: str, sections: Sequence[Section]) -> Branch:
+        node = self._node(Kind.DOCUMENT, "", title)
+        if len(sections) == 1:
+            return self._leaf(node, sections[0])
+        # The words that open a chapter belong inside it.
+        trails = [
+            [*this.trail, this.label] if after and after.trail[len(this.trail) :][:1] == [this.label] else this.trail
+            for this, after in zip_longest(sections, sections[1:])
+        ]
+        return self._enclose(node, self._chapters(list(zip(trails, sections, strict=True)), 0))
+
+    def _chapters(self, sections: list[tuple[list[str], Section]], depth: int) -> list[Branch]:
+        branches = []
+        for heading, run in groupby(sections, lambda pair: pair[0][depth : depth + 1]):
+            inside = list(run)
+            if not heading or len(inside) == 1:
+                branches += [self._leaf(self._node(Kind.SECTION, f"§{s.key}", s.label), s) for _, s in inside]
+            elif len(inside) == len(sections):
+                return self._chapters(inside, depth + 1)  # An only child would be a needless level.
+            else:
+                self.headings[heading[0]] += 1
+                node = self._node(Kind.CHAPTER, f"{self.headings[heading[0]]} {heading[0]}", heading[0])
+                branches.append(self._enclose(node, self._chapters(inside, depth + 1)))
+        return branches
+
+    def _node(self, kind: Kind, slot: str, label: str) -> Node:
+        node = self.slots.get(slot) or Node(kind=kind, slot=slot)
+        node.label = label
+        return node
+
+    def _leaf(self, node: Node, section: Section) -> Branch:
+        if self._changed(node, fingerprint(node.label, *section.paragraphs)):
+            node.extract = opening(section.paragraphs)
+            node.card = node.guide = node.digest = node.fault = ""
+        node.section_id, node.rank, node.stale = section.pk, f"{section.position:06}", False
+        return Branch(node)
+
+    def _enclose(self, node: Node, branches: list[Branch]) -> Branch:
+        numbers = {branch.node.pk: number for number, branch in enumerate(branches) if branch.node.pk}
+        groups: dict[int | None, list[int]] = {key: self.below[key] for key in (node.pk, *self.runs) if key}
+
+        def branch(item: Item) -> Branch:
+            if isinstance(item, int):
+                return branches[item]
+            return self._join(self.runs.get(item.identity or 0) or Node(kind=Kind.RUN), [*map(branch, item.children)])
+
+        top = balance(len(branches), recall(node.pk, groups, numbers), Runs(), self.widest, self.widest)
+        return self._join(node, [*map(branch, top.children)])
+
+    def _join(self, node: Node, children: list[Branch]) -> Branch:
+        below = [child.node for child in children]
+        describe(node, below)
+        if node.section_id:
+            node.section_id, node.card = None, ""
+        node.rank = below[0].rank
+        node.stale |= self._changed(node, fingerprint(node.label, *(child.fingerprint for child in below)))
+        return Branch(node, children)
+
+    @staticmethod
+    def _changed(node: Node, now: str) -> bool:
+        if node.fingerprint == now:
+            return False
+        node.fingerprint, node.keywords, node.version = now, "", node.version + 1
+        if node.pin == Pin.CURRENT:
+            node.pin = Pin.CHANGED
+        return True

@@ -1,0 +1,110 @@
+"""Keeping documents' nodes in step with their wordings, places and limits."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from knowledge.database import update_all
+from knowledge.models import Document, Folder, Revision, Section
+from knowledge.models.tree import Compile, Kind, Node, Pin, Shape
+from knowledge.tree.extracts import rank
+from knowledge.tree.nodes.chapters import Branch, Layout
+from knowledge.tree.nodes.folders import folder_nodes
+from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, erase_cards, mark_stale, set_words
+
+BATCH = 1000
+COLUMNS = [field.attname for field in Node._meta.concrete_fields if not field.primary_key]
+
+
+def sync_nodes(documents: Sequence[int], *, force: bool = False) -> None:
+    """Give these documents the nodes of their wordings in force. A newcomer hangs directly under its folder."""
+    left: set[int] = set()
+    for start in range(0, len(documents), BATCH):
+        left |= _sync_batch(documents[start : start + BATCH], force)
+    erase_above(left)
+
+
+def reshape(folder: Folder, before: Shape, now: Shape) -> None:
+    """Follow a change in the limits that apply to a folder."""
+    if before.max_children != now.max_children:
+        sync_nodes(list(folder.documents.values_list("pk", flat=True)), force=True)
+    limits = (before.max_children, before.max_top) != (now.max_children, now.max_top)
+    if limits or before.compact != now.compact:
+        Compile.objects.filter(folder=folder).update(regroup=True, **({"afresh": True} if limits else {}))
+        mark_stale([folder_nodes([folder.pk])[folder.pk].pk], text_changed=False)
+
+
+def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
+    """Gives the nodes from which a document has departed."""
+    in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys)
+    titles = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
+    old, sections = defaultdict(list), defaultdict(list)
+    for node in Node.objects.filter(document__any=keys):
+        old[node.document_id].append(node)
+    texts = Section.objects.filter(revision__any=[key for key, _ in titles.values()]).defer("terms")
+    for section in texts.order_by("position"):
+        sections[section.revision_id].append(section)
+    documents = list(Document.objects.filter(pk__any=keys).select_related("folder"))
+    hosts, shape = folder_nodes({document.folder_id for document in documents}), Shape.standard()
+    planted = {node.pk: node.section_id for nodes in old.values() for node in nodes}
+
+    left, changed = set(), set()  # The nodes that have lost a document, and those with new text below.
+    joined = set()  # The folders in which a document needs a place.
+    moved, gone, tops = [], [], []  # The nodes that change folder, those to delete, and the documents laid out anew.
+    for document in documents:
+        revision, title = titles.get(document.pk, (0, ""))
+        previous, present = old[document.pk], bool(sections[revision])
+        top = next((node for node in previous if node.kind == Kind.DOCUMENT), Node())
+        stays = top.folder_id == document.folder_id
+        if top.parent_id and not (present and stays):
+            left.add(top.parent_id)
+        if not present:
+            gone += [node.pk for node in previous]
+            continue
+        if stays and top.revision_id == revision and not force:
+            continue
+        old_fingerprint, old_rank = top.fingerprint, top.rank
+        branch = Layout(previous, shape.of(document.folder).max_children).grow(title, sections[revision])
+        top = branch.node
+        top.rank = rank(title, document.key)
+        for node in (nodes := list(branch.nodes())):
+            node.folder_id, node.document_id, node.revision_id = document.folder_id, document.pk, revision
+            if not stays:
+                node.stale, node.version = node.section_id is None, node.version + 1
+        if not stays:
+            top.parent_id, top.also_id, top.pin = hosts[document.folder_id].pk, None, top.pin and Pin.WITHHELD
+            moved += [top.pk] if top.pk else []
+        if not stays or top.fingerprint != old_fingerprint:
+            changed.add(top.parent_id or 0)
+        if not stays or top.rank != old_rank:
+            joined.add(document.folder_id)
+        gone += {node.pk for node in previous} - {node.pk for node in nodes}
+        tops.append(branch)
+
+    _carry_words(planted, [node for branch in tops for node in branch.nodes() if node.pk], gone)
+    Node.objects.filter(pk__any=gone).delete()
+    _store(tops)
+    erase_cards(moved)
+    ask_to_regroup(joined)
+    mark_stale(changed)
+    return left
+
+
+def _carry_words(planted: dict[int, int | None], kept: list[Node], gone: list[int]) -> None:
+    """A card's words follow it to the new wording. None stay behind, where nothing would erase them."""
+    old = {key: section for key in (*gone, *(node.pk for node in kept)) if (section := planted[key])}
+    if old:
+        words = dict(Section.objects.filter(pk__any=old.values()).values_list("pk", "words"))
+        carried = {n.section_id: words[old[n.pk]] for n in kept if n.card and n.section_id and n.pk in old}
+        set_words(dict.fromkeys(words, "") | carried)
+
+
+def _store(level: list[Branch]) -> None:
+    while level:
+        update_all(Node, [branch.node for branch in level if branch.node.pk], *COLUMNS)
+        Node.objects.bulk_create([branch.node for branch in level if not branch.node.pk], BATCH)
+        for branch in level:
+            for child in branch.children:
+                child.node.parent_id = branch.node.pk
+        level = [child for branch in level for child in branch.children]

@@ -1,0 +1,74 @@
+"""A folder's own node, and where it hangs."""
+
+from collections.abc import Collection
+
+from knowledge.models import Folder
+from knowledge.models.folders import search_only
+from knowledge.models.tree import Compile, Kind, Node
+from knowledge.tree.extracts import rank
+from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, mark_folders_stale, mark_stale
+
+
+def sync_folder_node(folder: Folder, before: Folder | None) -> None:
+    """Follow a folder's creation, or a change of its name, place, restriction or search-only mark."""
+    node = folder_nodes([folder.pk])[folder.pk]
+    if before is None:
+        return
+    if (before.parent_id, before.restricted) != (folder.parent_id, folder.restricted):
+        left = node.parent_id
+        node.parent_id, node.also_id, node.folded = _host(folder), None, False
+        node.save(update_fields=["parent", "also", "folded"])
+        erase_above([left] if left else [])
+        _rejoin_siblings(node)
+    if before.name != folder.name:
+        Node.objects.filter(pk=node.pk).update(label=folder.name, rank=rank(folder.name))
+        _rejoin_siblings(node)
+    was_search_only = before.search_only or bool(search_only([before.parent_id]))
+    if was_search_only != bool(search_only([folder.pk])):
+        mark_folders_stale(folder.subtree())
+
+
+def delete_nodes(folder: Folder) -> None:
+    """Take an empty folder out of the tree."""
+    nodes = Node.objects.filter(folder=folder)
+    left = [key for key in nodes.filter(kind=Kind.FOLDER).values_list("parent", flat=True) if key]
+    nodes.delete()
+    erase_above(left)
+
+
+def folder_nodes(keys: Collection[int]) -> dict[int, Node]:
+    """These folders' nodes, made where they are missing."""
+    nodes = {node.folder_id: node for node in Node.objects.filter(kind=Kind.FOLDER, folder__any=keys)}
+    if missing := list(Folder.objects.filter(pk__any=set(keys) - nodes.keys())):
+        hosts = folder_nodes({folder.parent_id for folder in missing if folder.parent_id})
+        new = {
+            folder.pk: Node(
+                kind=Kind.FOLDER,
+                folder=folder,
+                parent=hosts[folder.parent_id] if folder.parent_id and not folder.restricted else None,
+                label=folder.name,
+                rank=rank(folder.name),
+            )
+            for folder in missing
+            if folder.pk not in hosts
+        }
+        Node.objects.bulk_create(new.values())
+        Compile.objects.bulk_create(Compile(folder_id=key) for key in new)
+        ask_to_regroup({node.parent.folder_id for node in new.values() if node.parent})
+        mark_stale({node.parent.pk for node in new.values() if node.parent})
+        nodes |= hosts | new
+    return nodes
+
+
+def _host(folder: Folder) -> int | None:
+    if folder.restricted or folder.parent_id is None:
+        return None
+    return folder_nodes([folder.parent_id])[folder.parent_id].pk
+
+
+def _rejoin_siblings(node: Node) -> None:
+    """Have a folder placed among its siblings."""
+    if node.parent_id:
+        ask_to_regroup(Node.objects.filter(pk=node.parent_id).values_list("folder", flat=True))
+    mark_stale([node.pk], text_changed=False)
+    mark_stale([node.parent_id] if node.parent_id else [])

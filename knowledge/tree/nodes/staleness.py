@@ -1,0 +1,141 @@
+"""What a write does to the guides above it. Everything here runs inside the write's transaction."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
+
+from celery import current_app
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, Value
+from django.db.models.functions import Least
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from knowledge.database import update_all
+from knowledge.models import ContentVersion, Document, Section
+from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin
+from knowledge.search.keyword.index import encode
+from knowledge.tree.extracts import describe
+
+LONGEST_WAIT = timedelta(minutes=5)  # Saves that never pause cannot put a compile off for longer.
+
+logger = logging.getLogger(__name__)
+
+
+def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
+    """Mark these nodes and their ancestors for the compiler."""
+    if not keys:
+        return
+    path = list(Node.objects.above(keys).values_list("pk", "folder"))
+    nodes = Node.objects.filter(pk__any=[key for key, _ in path])
+    nodes.update(stale=True, version=F("version") + 1)
+    if chains := list(nodes.filter(kind=Kind.FOLDER).exclude(caption="").values_list("pk", flat=True)):
+        # A collapsed chain of folders may have gained or lost a link.
+        Node.objects.filter(pk__any=chains).update(caption="")
+        Node.objects.filter(parent__any=chains).update(folded=False)
+    if text_changed:
+        nodes.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
+    now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
+    compiles.filter(due=None).update(since=now, total=0, calls=0, input_tokens=0, output_tokens=0, cost=0)
+    compiles.update(due=Least(Value(now + timedelta(seconds=settings.COMPILE_DELAY)), F("since") + LONGEST_WAIT))
+    wake_on_commit()
+
+
+def mark_folders_stale(folders: Collection[int]) -> None:
+    """Have the compiler look at every guide in these folders again."""
+    mark_stale(
+        list(Node.objects.filter(folder__any=folders, section=None).values_list("pk", flat=True)), text_changed=False
+    )
+
+
+def wake_on_commit() -> None:
+    if not any(queued is _wake for _, queued, _ in connection.run_on_commit):
+        transaction.on_commit(_wake)
+
+
+def _wake() -> None:
+    try:
+        current_app.send_task("knowledge.tasks.compile_pending", countdown=settings.COMPILE_DELAY)
+    except OperationalError:
+        logger.warning("The broker is down, so the next sweep will start the compile.")
+
+
+def ask_to_regroup(folders: Iterable[int]) -> None:
+    Compile.objects.filter(folder__any=list(folders)).update(regroup=True)
+
+
+def erase_above(keys: Collection[int]) -> None:
+    """Content has left these nodes, so nothing that was derived from it may be shown again."""
+    if not keys:
+        return
+    mark_stale(keys)
+    path = list(Node.objects.above(keys))
+    folders = {node.folder_id for node in path}
+    pins = Node.objects.filter(folder__any=folders).exclude(pin="")
+    # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
+    regrouped = Q(kind__in=GROUPS, document=None, pin=Pin.CHANGED)
+    pins.filter(Q(pk__any=[node.pk for node in path]) | regrouped).update(pin=Pin.WITHHELD)
+    ask_to_regroup(folders)
+    erase([node.pk for node in path])
+    groups = Node.objects.filter(pk__any=[node.pk for node in path], kind__in=GROUPS)
+    while groups.filter(~Exists(Node.objects.filter(parent=OuterRef("pk")))).delete()[0]:
+        pass
+    path = list(Node.objects.filter(pk__any=[node.pk for node in path]))
+    for node in path:
+        if node.kind == Kind.TOPIC:
+            node.label = ""
+    redescribe(path)
+
+
+def erase(keys: Collection[int]) -> None:
+    """Drop all that the model wrote in these nodes' calls."""
+    if keys:
+        Node.objects.filter(pk__any=keys).update(caption="", guide="", digest="")
+        erase_cards(Node.objects.filter(parent__any=keys).exclude(card="").values_list("pk", flat=True))
+
+
+def erase_cards(keys: Iterable[int]) -> None:
+    if keys := list(keys):
+        nodes = Node.objects.filter(pk__any=keys).exclude(card="")
+        set_words({section: "" for section in nodes.values_list("section", flat=True) if section})
+        nodes.update(card="")
+
+
+def set_words(words: dict[int, str]) -> None:
+    """Give sections their cards' everyday words, and tell the keyword index."""
+    stored = Section.objects.filter(pk__any=words).values_list("pk", "words") if words else []
+    if not (changed := [key for key, old in stored if old != words[key]]):
+        return
+    sections = list(Section.objects.filter(pk__any=changed).select_related("revision").defer("terms", "revision__text"))
+    for section in sections:
+        section.words = words[section.pk]
+        section.terms = encode(section.revision.title, section.trail, section.label, section.paragraphs, section.words)
+    update_all(Section, sections, "words", "terms")
+    documents = Document.objects.filter(pk__any={section.revision.document_id for section in sections})
+    documents.update(version=ContentVersion.objects.get().version)
+
+
+def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
+    children = defaultdict(list)
+    for child in sorted(Node.objects.filter(parent__any=keys).defer("keywords"), key=lambda node: node.rank):
+        children[child.parent_id or 0].append(child)
+    return children
+
+
+def redescribe(nodes: Sequence[Node]) -> None:
+    """Extract these nodes' text again, children first."""
+    fresh = {node.pk: node for node in nodes}
+    children = children_of(fresh)
+
+    def visit(node: Node) -> Node:
+        if node.pk not in fresh:
+            return node
+        describe(fresh[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.rank))
+        return fresh[node.pk]
+
+    for node in nodes:
+        if node.parent_id not in fresh:
+            visit(node)
+    update_all(Node, nodes, "label", "extract", "rank")
