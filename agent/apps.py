@@ -7,4 +7,4 @@ class AgentConfig(AppConfig):
     verbose_name = _("Answers")
 
     def ready(self) -> None:
-        from agent.audit import accounts, content  # noqa: F401 (they connect their signals)
+        import agent.audit.receivers  # noqa: F401

@@ -79,7 +79,6 @@ class Walk(models.Model):
     class Meta:
         verbose_name = _("walk")
         verbose_name_plural = _("walks")
-        default_permissions = ()
         permissions = (("review_walks", "Can review walks"),)
         indexes = (
             models.Index(fields=("user", "started"), name="walks_by_user"),
@@ -87,9 +86,6 @@ class Walk(models.Model):
             models.Index(Upper("username"), "started", name="walks_by_username"),
             GinIndex(fields=("cited",), name="walks_by_citation"),
         )
-
-    def __str__(self) -> str:
-        return str(self.pk)
 
     def columns(self, names: tuple[str, ...]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
@@ -107,12 +103,8 @@ class Record(models.Model):
     seal = models.CharField(max_length=64)
 
     class Meta:
-        default_permissions = ()
         ordering = ("number",)
         indexes = (models.Index(fields=("kind", "number"), name="records_by_kind"),)
-
-    def __str__(self) -> str:
-        return f"{self.number} {self.kind}"
 
 
 class Review(models.Model):
@@ -124,12 +116,6 @@ class Review(models.Model):
     flagged = models.BooleanField(_("flagged"), default=False, db_index=True)
     held = models.BooleanField(_("legal hold"), default=False)
     notes = models.JSONField(default=list, blank=True)  # Each has `by`, `at` and `text`.
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return str(self.walk_id)
 
 
 class SavedQuestion(models.Model):

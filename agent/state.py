@@ -1,7 +1,7 @@
-"""A walk in progress: what it has read, and the record that it leaves as it goes."""
+"""A walk in progress: what it has read, and how it can end."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -9,19 +9,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agent import saving
 from agent.audit import chain
 from agent.citations.passages import Passage, citation
 from agent.history.steps import Line
-from agent.history.visibility import any_gone
+from agent.history.visibility import unreadable
 from agent.models import ENDED, Ending, Record, Status, Walk
 from knowledge.access import Reader
-from knowledge.database import fetch, release_connection
+from knowledge.database import release_connection
+from knowledge.models import ContentMove
 
 OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
-_DEPARTED = """
-SELECT folders, documents FROM knowledge_contentmove WHERE ancestor_folders && %(ancestor_folders)s AND (version > %(version)s OR at > %(at)s)
-"""
 
 
 class Halt(Exception):
@@ -37,13 +34,13 @@ class WalkState:
     walk: Walk
     reader: Reader
     evidence: dict[str, Passage] = field(default_factory=dict)  # By marker.
-    said: str = ""  # The answer so far, as the asker has been shown it.
+    shown: str = ""  # The answer so far, as the asker has been shown it.
     unsaved: list[Record] = field(default_factory=list)
 
     def log(self, kind: str, **data: Any) -> None:
         self.unsaved.append(Record(kind=kind, actor=self.walk.username, walk=self.walk, data=data))
 
-    def take(self, kind: str, lines: list[Line], passages: list[Passage], **data: Any) -> None:
+    def record_input(self, kind: str, lines: list[Line], passages: list[Passage], **data: Any) -> None:
         """Log text exactly as the navigator gets it. From now on it may be cited."""
         for passage in passages:
             known = self.evidence.get(passage.marker)
@@ -63,41 +60,40 @@ class WalkState:
         for column, keys in sources.items():
             setattr(self.walk, column, sorted({*getattr(self.walk, column), *keys}))
 
-    def depend_on_departed(
-        self, ancestor_folders: list[int], *, version: int | None = None, at: datetime | None = None
-    ) -> None:
-        """The guides of these folders drew on what has left them since that version or time."""
-        for folders, documents in fetch(_DEPARTED, ancestor_folders=set(ancestor_folders), version=version, at=at):
-            self.depend_on(folders=folders, documents=documents)
+    def depend_on_moves(self, folders: list[int], **since: object) -> None:
+        """The guides of these folders were written from content that may have left them since."""
+        for move in ContentMove.objects.filter(ancestor_folders__overlap=folders, **since):
+            self.depend_on(folders=move.folders, documents=move.documents)
 
-    def say(self, answer: str, cited: list[Passage]) -> None:
+    def show(self, answer: str, cited: list[Passage]) -> None:
         """Log the answer as it now stands. The asker is shown only what is logged."""
-        if not answer.startswith(self.said):
+        if not answer.startswith(self.shown):
             self.restart("revised")
-        if answer != self.said:
-            self.log("text", text=answer.removeprefix(self.said), citations=[citation(passage) for passage in cited])
-            self.said = answer
+        if answer != self.shown:
+            self.log("text", text=answer.removeprefix(self.shown), citations=[citation(passage) for passage in cited])
+            self.shown = answer
 
     def restart(self, reason: str, **data: Any) -> None:
-        """Take back whatever has been said."""
+        """Take back whatever has been shown."""
         self.log("restart", reason=reason, **data)
-        self.said = ""
+        self.shown = ""
 
     def check_access(self) -> None:
         """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
         before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
+        walk, gone = self.walk, False
         if self.reader.version != before.version:
-            self.depend_on_departed(self.walk.folders, version=before.version)
-        intact = self.reader.folder_ids.issuperset(self.walk.folders)
-        if intact and self.reader.version != before.version:
-            intact = not any_gone(set(self.walk.documents), self.reader.folder_ids, since=before.version)
-        if not intact:
+            self.depend_on_moves(walk.folders, version__gt=before.version)
+            gone = unreadable(walk.documents, self.reader.folder_ids).filter(version__gt=before.version).exists()
+        if gone or not self.reader.folder_ids.issuperset(walk.folders):
             raise Halt(Ending.ACCESS_CHANGED)
 
     def save(self) -> None:
         """Store the steps so far. Halts if the walk was ended from outside."""
-        if not saving.save(self.walk, self.unsaved):
-            raise Halt(Ending.STOPPED)
+        with transaction.atomic():
+            if not Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING).update(**self.walk.columns(ENDED)):
+                raise Halt(Ending.STOPPED)
+            chain.extend(self.unsaved)
         self.unsaved = []
 
     def pause(self) -> None:
@@ -108,7 +104,7 @@ class WalkState:
 
     def end(self, status: Status, ending: Ending, answer: str = "", cited: list[Passage] | None = None) -> None:
         if status != Status.FAILED:
-            self.say(answer, cited or [])
+            self.show(answer, cited or [])
         walk = self.walk
         walk.answer, walk.citations = answer, [citation(passage) for passage in cited or []]
         walk.cited = sorted({c[key] for c in walk.citations for key in ("document", "section")})

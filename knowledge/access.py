@@ -1,19 +1,22 @@
 """Who may read what. Every query for content starts here."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Self
+from typing import Self
 from uuid import UUID
 
-from django.contrib.auth.models import Group, User
-from django.db.models import Field, ForeignObject, Lookup, QuerySet
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from knowledge.database import array, fetch
+from knowledge.database import fetch
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Folder, Grant, Level, Revision, Section
+from knowledge.models.documents import Revisions
+from knowledge.models.folders import Folders
 
 # The account is read afresh, so that deactivation takes effect in the middle of a walk.
 _FOLDERS = """
@@ -22,7 +25,7 @@ granted AS (
     SELECT folder_id AS id FROM knowledge_grant JOIN auth_user_groups USING (group_id)
     WHERE user_id = (SELECT id FROM account) AND level >= %(level)s
     UNION
-    SELECT child.id FROM knowledge_folder child JOIN granted ON child.parent_id = granted.id WHERE NOT child.restricted
+    SELECT child.id FROM knowledge_folder child JOIN granted ON child.inherits_from = granted.id
 )
 SELECT ARRAY(SELECT id FROM granted UNION SELECT id FROM knowledge_folder WHERE (SELECT is_superuser FROM account)),
     (SELECT epoch FROM knowledge_contentversion), (SELECT version FROM knowledge_contentversion)
@@ -35,12 +38,12 @@ def folder_ids(user: User, level: Level = Level.READ) -> frozenset[int]:
 
 
 def _access(user: User, level: Level) -> tuple[frozenset[int], UUID, int]:
-    """The folders, and the clock's epoch and version at that moment."""
+    """The folders, with the content's epoch and version at that moment."""
     [(folders, epoch, version)] = fetch(_FOLDERS, user=user.pk, level=level.value)
     return frozenset(folders), epoch or UUID(int=0), version or 0
 
 
-def folders_for(user: User, level: Level) -> QuerySet[Folder]:
+def folders_for(user: User, level: Level) -> Folders:
     return Folder.objects.filter(pk__any=folder_ids(user, level))
 
 
@@ -61,18 +64,13 @@ def require(user: User | None, level: Level, *folders: int | None) -> None:
         raise NotFound
 
 
-def grants_on(folder: Folder) -> list[Grant]:
-    """Why people can reach a folder: its own grants, then those that it inherits."""
-    grants = list(folder.grants.select_related("group", "folder"))
-    return grants if folder.restricted or folder.parent is None else grants + grants_on(folder.parent)
-
-
-def groups_on(folder: Folder) -> dict[Group, Level]:
-    """The highest level that each group holds in a folder."""
-    levels: dict[Group, Level] = defaultdict(lambda: Level.READ)
-    for grant in grants_on(folder):
-        levels[grant.group] = max(levels[grant.group], Level(grant.level))
-    return dict(levels)
+def grants_on(folders: Collection[int]) -> dict[int, list[Grant]]:
+    """Why people can reach each folder: its own grants, then those that it inherits."""
+    paths, own = Folder.objects.inheritance(folders), defaultdict(list)
+    grants = Grant.objects.filter(folder__any={folder.pk for path in paths.values() for folder in path})
+    for grant in grants.select_related("group").order_by("-level", "group__name"):
+        own[grant.folder_id].append(grant)
+    return {key: [grant for folder in reversed(path) for grant in own[folder.pk]] for key, path in paths.items()}
 
 
 def user_named(username: str) -> User:
@@ -100,44 +98,24 @@ class Reader:
         folders, epoch, version = _access(user, Level.READ)
         return cls(user, folders, as_of or today, epoch, version)
 
-    def folders(self) -> QuerySet[Folder]:
+    def folders(self) -> Folders:
         return Folder.objects.filter(pk__any=self.folder_ids)
 
-    def history(self) -> QuerySet[Revision]:
+    def history(self) -> Revisions:
         """Every wording whose date has come."""
-        return Revision.objects.filter(**self._published(""))
+        return Revision.objects.published(self.day).filter(document__folder__any=self.folder_ids)
 
-    def revisions(self) -> QuerySet[Revision]:
+    def revisions(self) -> Revisions:
         """The wordings in force: one for each document."""
-        return self.history().filter(until__gt=self.day)
+        return self.history().in_force(self.day)
 
     def past_sections(self) -> QuerySet[Section]:
-        """The sections of every wording whose date has come, each with its revision and document."""
-        sections = Section.objects.filter(**self._published("revision__"))
-        return sections.select_related("revision__document").defer("terms", "revision__text")
+        return _sections_of(self.history())
 
     def sections(self) -> QuerySet[Section]:
-        """The sections in force, each with its revision and document."""
-        return self.past_sections().filter(revision__until__gt=self.day)
-
-    def _published(self, prefix: str) -> dict[str, object]:
-        conditions = {
-            "document__folder__any": self.folder_ids,
-            "document__withdrawn": False,
-            "effective__lte": self.day,
-            "cancelled": False,
-        }
-        return {prefix + name: value for name, value in conditions.items()}
+        return _sections_of(self.revisions())
 
 
-@ForeignObject.register_lookup
-@Field.register_lookup
-class AnyOf(Lookup[Any]):
-    """`__in` for integer keys, sent as one array: thousands of folders then cost next to nothing to compile."""
-
-    lookup_name = "any"
-    prepare_rhs = False
-
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
-        column, params = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s::bigint[])", (*params, array(self.rhs))
+def _sections_of(revisions: Revisions) -> QuerySet[Section]:
+    sections = Section.objects.filter(revision__in=revisions)
+    return sections.select_related("revision__document").defer("terms", "revision__text")

@@ -1,50 +1,60 @@
-"""Plain SQL, for what the ORM cannot say, and for each walk's queries, which take longer to plan than to run."""
+"""What Postgres offers and the ORM does not."""
 
-import json
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import connection
-from django.db.models import Model
-from psycopg import Cursor
+from django.db import Error, connection, transaction
+from django.db.models import Field, ForeignObject, Lookup
 
 
 def fetch(query: str, **parameters: Any) -> list[tuple[Any, ...]]:
-    """The rows of one statement. A set of integer keys stands for an array, as in `id = ANY(%(keys)s)`."""
-    connection.ensure_connection()
-    # Django's own cursors paste parameters into the text, so Postgres could not keep a plan.
-    with connection._prepare_cursor(Cursor(connection.connection)) as cursor:  # type: ignore[attr-defined]
-        cursor.execute(query, {name: array(x) if isinstance(x, Set) else x for name, x in parameters.items()})
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
         return cursor.fetchall() if cursor.description else []
 
 
+def release_connection() -> None:
+    """Give the connection back to the pool before a long wait."""
+    if not connection.in_atomic_block:
+        connection.close()
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Read the database as it was at one moment, whatever is written meanwhile."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost:
+            fetch("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
+
+
+@contextmanager
+def try_locks(space: int, keys: list[int]) -> Iterator[list[int]]:
+    """Lock those of the keys that are free. Postgres releases them if this process dies, so no lease has to run out."""
+    query = "SELECT key FROM unnest(%(keys)s::int[]) key WHERE {}(%(space)s, key)"
+    held = [key for [key] in fetch(query.format("pg_try_advisory_lock"), keys=keys, space=space)]
+    try:
+        yield held
+    finally:
+        with suppress(Error):  # A lost connection has lost its locks too.
+            fetch(query.format("pg_advisory_unlock"), keys=held, space=space)
+
+
 def array(keys: Iterable[int]) -> str:
+    """Integer keys as one parameter. Thousands of them then cost next to nothing to put into a query."""
     return "{" + ",".join(map(str, keys)) + "}"
 
 
-def update_all(model: type[Model], rows: Iterable[Model], *columns: str) -> None:
-    """Like bulk_update, whose CASE expressions are too slow for thousands of rows."""
-    table, key = model._meta.db_table, model._meta.pk.attname
-    if values := [{column: getattr(row, column) for column in (key, *columns)} for row in rows]:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"UPDATE {table} SET {', '.join(f'{column} = new.{column}' for column in columns)} "
-                f"FROM json_populate_recordset(NULL::{table}, %s) new WHERE {table}.{key} = new.{key}",
-                [json.dumps(values, ensure_ascii=False, default=_literal)],
-            )
+@ForeignObject.register_lookup
+@Field.register_lookup
+class AnyOf(Lookup[Any]):
+    """`__any` is `__in` for integer keys, sent as an array."""
 
+    lookup_name = "any"
+    prepare_rhs = False
 
-def _literal(value: object) -> str:
-    return f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
-
-
-def insert_all(model: type[Model], columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
-    """Like bulk_create, without making an object of each row."""
-    with connection.cursor() as cursor, cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
-
-
-def release_connection() -> None:
-    if not connection.in_atomic_block:
-        connection.close()
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::bigint[])", (*params, array(self.rhs))

@@ -13,6 +13,11 @@ def compile_pending() -> None:
 
 
 @shared_task
+def process_upload(pk: int) -> None:
+    uploading.process(pk)
+
+
+@shared_task
 def sweep() -> None:
     """Does what the calendar, a lost message or a killed worker has left to do."""
     take_effect()

@@ -1,85 +1,92 @@
 """The transaction that every write to knowledge runs in."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from celery import current_app
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.dispatch import Signal
+from kombu.exceptions import OperationalError
 
-from knowledge.database import fetch
 from knowledge.models import ContentMove, ContentVersion, Folder
 
-changed = Signal()  # Sent with `user` and `entries` just before commit, for the audit log.
-
-_TICK = """
-INSERT INTO knowledge_contentversion AS clock (id, epoch, version) VALUES (1, gen_random_uuid(), 1)
-ON CONFLICT (id) DO UPDATE SET version = clock.version + 1 RETURNING version
-"""
+logger = logging.getLogger(__name__)
+committing = Signal()  # Sent with `user` and `records`, for the audit log.
 
 
 @dataclass
-class Change:
-    version: int
-    entries: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+class Write:
+    version: int  # The content version that it will commit.
+    records: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     moves: list[ContentMove] = field(default_factory=list)
-    derived: bool = False
+    changes_content: bool = False  # If not, the version stays, and so do readers' caches.
+    needs_compile: bool = False
 
     def log(self, action: str, **details: Any) -> None:
-        self.entries.append((action, details))
+        self.records.append((action, details))
 
-    def record_move(self, left: Folder, folders: list[int], documents: list[int]) -> None:
-        """Note that these have left a folder, and so may come to have fewer readers than its old guides."""
-        ancestor_folders = [left.pk]
-        while left.parent and not left.restricted:
-            ancestor_folders.append((left := left.parent).pk)
-        self.moves.append(
-            ContentMove(version=self.version, ancestor_folders=ancestor_folders, folders=folders, documents=documents)
-        )
+    def record_move(self, source: int, folders: list[int], documents: list[int]) -> None:
+        """Note that these have left a folder, and so may have fewer readers now than its old guides had."""
+        above = [folder.pk for folder in Folder.objects.inheritance([source])[source]]
+        move = ContentMove(version=self.version, ancestor_folders=above, folders=folders, documents=documents)
+        self.moves.append(move)
 
 
-_enclosing: ContextVar[Change | None] = ContextVar("enclosing", default=None)
+current_write: ContextVar[Write] = ContextVar("current_write")
 
 
 @contextmanager
-def write_transaction(user: User | None) -> Iterator[Change]:
-    """Run a write, alone and all or nothing. Check rights inside it, where nobody can be changing them.
+def write_transaction(user: User | None, *, changes_content: bool = False) -> Iterator[Write]:
+    """Run one write at a time, all or nothing. Check rights inside it, where nobody can be changing them.
 
-    One that logs nothing is taken to have changed nothing that readers see, so their caches stay.
+    A write that logs something changes content. The compiler's and the calendar's log nothing, so they must say so.
     """
-    enclosing = _enclosing.get()
+    outer = current_write.get(None)
     with transaction.atomic():
-        change = Change(enclosing.version if enclosing else _tick())
-        token = _enclosing.set(change)
+        write = Write(outer.version if outer else _lock_version() + 1, changes_content=changes_content)
+        token = current_write.set(write)
         try:
-            yield change
+            yield write
         finally:
-            _enclosing.reset(token)
-        if enclosing:
-            enclosing.entries += change.entries
-            enclosing.moves += change.moves
-            enclosing.derived |= change.derived
-        elif change.entries:
-            # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
-            connection.check_constraints()
-            changed.send(Change, user=user, entries=change.entries)
-            ContentMove.objects.bulk_create(change.moves)  # Timed now, when no walk can begin until commit.
-        elif not change.derived:
-            ContentVersion.objects.update(version=change.version - 1)
+            current_write.reset(token)
+        if outer:
+            outer.records += write.records
+            outer.moves += write.moves
+            outer.changes_content |= write.changes_content
+            outer.needs_compile |= write.needs_compile
+        else:
+            _finish(user, write)
 
 
-@contextmanager
-def system_transaction() -> Iterator[Change]:
-    """Run a write that readers see but that is nobody's act, and so is not logged: the compiler's or the calendar's."""
-    with write_transaction(None) as change:
-        change.derived = True
-        yield change
+def _lock_version() -> int:
+    return ContentVersion.objects.select_for_update().get_or_create(pk=1)[0].version
 
 
-def _tick() -> int:
-    """Advance the clock, and hold its row until commit."""
-    [[version]] = fetch(_TICK)
-    return int(version)
+def _finish(user: User | None, write: Write) -> None:
+    if write.needs_compile:
+        wake_worker("knowledge.tasks.compile_pending", countdown=settings.COMPILE_DELAY)
+    if write.records or write.changes_content:
+        ContentVersion.objects.update(version=write.version)
+    if write.records:
+        # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
+        connection.check_constraints()
+        committing.send(Write, user=user, records=write.records)
+        ContentMove.objects.bulk_create(write.moves)  # Timed now, when no walk can begin until commit.
+
+
+def wake_worker(task: str, **options: Any) -> None:
+    """Send a task after commit. Its work is stored in Postgres, so the next sweep makes up for a lost message."""
+
+    def send() -> None:
+        try:
+            current_app.send_task(task, **options)
+        except OperationalError:
+            logger.warning("The broker is down, so %s waits for the next sweep.", task)
+
+    transaction.on_commit(send)

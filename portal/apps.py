@@ -6,4 +6,5 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         import portal.accounts.deactivation
-        import portal.celery  # noqa: F401  Binds the shared tasks to our broker.
+        import portal.celery  # Binds the shared tasks to our broker.
+        import portal.operations.database  # noqa: F401

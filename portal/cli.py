@@ -1,6 +1,5 @@
 """The `tadoru` command: Django's commands, with the servers up and the database migrated."""
 
-import gc
 import logging
 import os
 import signal
@@ -46,11 +45,7 @@ def main() -> None:
 
 
 def run(name: str, argv: list[str]) -> None:
-    gc.disable()  # Start-up makes many objects and next to no garbage.
     django.setup()
-    gc.freeze()
-    gc.set_threshold(20_000)  # At Python's 700, collecting takes a twelfth of a walk's or an import's time.
-    gc.enable()
     if argv[1:] in (["--version"], ["version"]):  # Django would give its own.
         print(version("tadoru"))
         return

@@ -18,7 +18,6 @@ class Token(models.Model):
     class Meta:
         verbose_name = _("personal token")
         verbose_name_plural = _("personal tokens")
-        default_permissions = ()
         ordering = ("-created",)
 
     def __str__(self) -> str:
@@ -34,7 +33,6 @@ class Identity(models.Model):
     groups = models.ManyToManyField("auth.Group", related_name="+")  # Those that the last sign-in gave.
 
     class Meta:
-        default_permissions = ()
         constraints = (models.UniqueConstraint(fields=("issuer", "subject"), name="one_user_a_subject"),)
 
     def __str__(self) -> str:
@@ -47,9 +45,3 @@ class SignInAttempt(models.Model):
     account = models.CharField(max_length=64, db_index=True)  # Hashed: people type passwords into the wrong box.
     address = models.TextField(db_index=True)
     at = models.DateTimeField(default=timezone.now, db_index=True)
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"{self.address} {self.at}"

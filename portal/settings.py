@@ -153,10 +153,9 @@ except (KeyError, ValueError, OSError):
 
 # Postgres and Redis
 
-DATABASES = {"default": env.db_url_config(DATABASE_URL, engine="portal.operations.postgres")}
+DATABASES = {"default": env.db_url_config(DATABASE_URL)}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
-    "prepare_threshold": 2,  # For knowledge.sql.
     "pool": {"min_size": 1, "max_size": number("DATABASE_CONNECTIONS", 20), "timeout": 15},
     **DATABASES["default"].get("OPTIONS", {}),
 }
@@ -176,7 +175,6 @@ CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
-CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # Keeps no file.

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,12 +21,6 @@ from knowledge.errors import Refused
 
 CHANNEL = "tadoru_steps"  # Notified with a walk's ID when it has new records.
 _LOCK = 0x7AD0_0001
-# Every walk queues for this lock, so it is held for as few round trips, and as little Python, as can be.
-_TAKE_HEAD = """
-SELECT pg_advisory_xact_lock(%s), ARRAY(SELECT pg_notify(%s, walk)::text FROM unnest(%s::text[]) walk);
-SELECT number, seal FROM agent_record ORDER BY number DESC LIMIT 1
-"""
-_INSERT = "INSERT INTO agent_record SELECT * FROM jsonb_populate_recordset(NULL::agent_record, %(rows)s)"
 
 
 def append(kind: str, actor: str, data: dict[str, Any], walk: Walk | None = None) -> Record:
@@ -42,16 +36,16 @@ def extend(records: Sequence[Record]) -> None:
     for record in records:
         record.data = storable(record.data)
     walks = list({str(record.walk_id) for record in records if record.walk_id})
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.execute(_TAKE_HEAD, [_LOCK, CHANNEL, walks])
-        cursor.nextset()
-        number, previous = cursor.fetchone() or (0, "")
+    with transaction.atomic(savepoint=False):
+        fetch("SELECT pg_notify(%(channel)s, walk) FROM unnest(%(walks)s::text[]) walk", channel=CHANNEL, walks=walks)
+        fetch("SELECT pg_advisory_xact_lock(%(lock)s)", lock=_LOCK)
+        number, previous = Record.objects.values_list("number", "seal").last() or (0, "")
         _check_key(previous)
         for record in records:
             record.number = number = number + 1
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
-        fetch(_INSERT, rows=_json([_row(record) for record in records]))
+        Record.objects.bulk_create(records)
         if not walks or any(record.kind == "ended" for record in records):
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 
@@ -64,7 +58,7 @@ def seal(record: Record, previous: str) -> str:
 
 def storable(data: dict[str, Any]) -> dict[str, Any]:
     """The data as Postgres will give it back, which is what must be sealed. It holds no NUL, NaN or -0.0."""
-    text = _json(data).encode(errors="replace").decode()
+    text = json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False).encode(errors="replace").decode()
     if "\\u0000" in text:
         text = re.sub(r"\\u0000|\\.", lambda escape: "\ufffd" if escape[0] == "\\u0000" else escape[0], text)
     stored: dict[str, Any] = json.loads(text, parse_float=_number, parse_constant=str)
@@ -74,15 +68,6 @@ def storable(data: dict[str, Any]) -> dict[str, Any]:
 def storable_text(text: str) -> str:
     """Without what Postgres cannot hold: NUL and halves of surrogate pairs."""
     return text.replace("\0", "").encode(errors="replace").decode()
-
-
-def _row(record: Record) -> dict[str, Any]:
-    columns = {name: getattr(record, name) for name in ("number", "kind", "actor", "walk_id", "data", "seal")}
-    return columns | {"at": record.at.isoformat()}  # The encoder would cut it to milliseconds.
-
-
-def _json(data: object) -> str:
-    return json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False)
 
 
 def _number(text: str) -> float:

@@ -4,12 +4,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from agent.audit import checkpoint
 from agent.models import Record, Status, Walk
+from knowledge.database import fetch
 from knowledge.transactions import write_transaction
 
 BATCH = 5000
@@ -23,7 +23,7 @@ def purge() -> int:
     marked, _ = checkpoint.read()
     # Purges are made by the day, or each sweep would leave a purge record, and those are kept for ever.
     old = Q(at__lt=cutoff.replace(hour=0, minute=0, second=0, microsecond=0)) & ~Q(number=marked)
-    with write_transaction(None) as change:  # Legal holds are set under the same lock.
+    with write_transaction(None) as write:  # Legal holds are set under the same lock.
         expired = Walk.objects.filter(~Exists(Record.objects.filter(~old, walk=OuterRef("pk"))), started__lt=cutoff)
         expired = expired.exclude(review__held=True).exclude(status=Status.RUNNING)
         walks = list(expired.values_list("pk", flat=True).order_by("started")[:BATCH])
@@ -41,10 +41,9 @@ def purge() -> int:
                 gaps.append([number, number, seal])
         if not gaps:
             return 0
-        with connection.cursor() as cursor:
-            cursor.execute("SET LOCAL tadoru.allow = 'DELETE'")
-            count, _counts = records.delete()
-            Walk.objects.filter(pk__in=walks).delete()
-            cursor.execute("SET LOCAL tadoru.allow TO DEFAULT")
-        change.log("log.purged", days=settings.RETENTION_DAYS, walks=len(walks), records=count, gaps=gaps)
+        fetch("SET LOCAL tadoru.allow = 'DELETE'")  # The append-only triggers look for this.
+        count, _counts = records.delete()
+        Walk.objects.filter(pk__in=walks).delete()
+        fetch("SET LOCAL tadoru.allow TO DEFAULT")
+        write.log("log.purged", days=settings.RETENTION_DAYS, walks=len(walks), records=count, gaps=gaps)
     return count

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from django.db import connection, transaction
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from agent.audit import checkpoint
 from agent.audit.chain import seal, storable
 from agent.models import ASKED, ENDED, Record, Status, Walk
+from knowledge.database import snapshot
 from knowledge.errors import Refused
 
 MOST_FAULTS = 100
@@ -19,22 +19,19 @@ BATCH = 500
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     records: int
     faults: list[str]
 
 
-def verify() -> Verdict:
+def verify() -> Verification:
     try:
         mark = checkpoint.read()
     except (OSError, ValueError) as error:
         raise Refused(_("The audit checkpoint cannot be read: %s") % error) from error
-    nested = connection.in_atomic_block
-    with transaction.atomic(), connection.cursor() as cursor:
-        if not nested:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # Walks and purges go on meanwhile.
+    with snapshot():  # Walks and purges go on meanwhile.
         faults = list(islice(chain(_chain_faults(*mark), _unrecorded_walks()), MOST_FAULTS))
-        return Verdict(Record.objects.count(), faults)
+        return Verification(Record.objects.count(), faults)
 
 
 def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:

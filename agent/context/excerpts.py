@@ -1,9 +1,9 @@
-"""Text on its way to a navigator, which remembers where each line came from."""
+"""Text for a navigator, with the source of each line."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from agent.citations.passages import Passage
 from agent.history.steps import Line
@@ -21,7 +21,7 @@ def tokens(text: str) -> int:
     return -(-len(text.encode()) // 3)
 
 
-def inert(text: str) -> str:
+def escape_tags(text: str) -> str:
     """Keep people's text from opening or closing the tags that the prompt is built of."""
     return _OUR_TAGS.sub("&lt;", text)
 
@@ -33,7 +33,7 @@ def shortened(text: str, size: int) -> str:
 
 
 def _within(chapters: list[str]) -> str:
-    return f"(in {inert(' > '.join(shortened(chapter, CHAPTER_BYTES) for chapter in chapters[-2:]))})"
+    return f"(in {escape_tags(' > '.join(shortened(chapter, CHAPTER_BYTES) for chapter in chapters[-2:]))})"
 
 
 @dataclass
@@ -56,49 +56,52 @@ class Excerpt:
         """The IDs of the documents whose text is here."""
         return list(dict.fromkeys(passage.section.revision.document.key for passage in self.passages))
 
-    def say(self, text: str) -> None:
+    def add_own(self, text: str) -> None:
         """Add words of our own, which come from no document."""
         self.lines.append(Line(text))
 
-    def tell(self, section: Section, text: str) -> None:
+    def add_from(self, section: Section, text: str) -> None:
         """Add a line that comes from a section."""
         document = section.revision.document
         self.lines.append(Line(text, document.folder_id, document.pk))
 
     def list_entry(self, entry: TreeEntry, text: str) -> None:
-        self.lines.append(Line(inert(text), entry.folder, entry.document, guide=True))
+        self.lines.append(Line(escape_tags(text), entry.folder, entry.document, guide=True))
         if entry.key:
             self.listed.append(entry.key)
 
     def list_section(self, section: Section, text: str) -> None:
-        self.tell(section, inert(text))
+        self.add_from(section, escape_tags(text))
         self.listed.append(section.revision.document.key)
 
-    def quote(self, shown: Sequence[Passage], trail: Sequence[TreeEntry]) -> None:
+    def quote(self, shown: Sequence[Passage], path: Sequence[TreeEntry]) -> None:
         """Add paragraphs of one section, each behind the marker that cites it."""
         section = shown[0].section
         whole = sum(len(passage.text) for passage in shown) == sum(map(len, section.paragraphs))
-        self.tell(section, f"<section {section.handle}{'' if whole else ' partial'}>{inert(section.heading)}")
+        self.add_from(section, f"<section {section.handle}{'' if whole else ' partial'}>{escape_tags(section.heading)}")
         # Two articles may differ only in that one is in the chapter on part-timers. A chapter can be a folder.
         if chapters := [heading for heading in section.trail if heading not in section.heading]:
-            self.tell(section, _within(chapters))
-        elif folders := [entry for entry in trail if entry.kind == Kind.FOLDER and numbered(entry.label)]:
+            self.add_from(section, _within(chapters))
+        elif folders := [entry for entry in path if entry.kind == Kind.FOLDER and numbered(entry.label)]:
             self.lines.append(Line(_within([folders[-1].label]), folders[-1].folder, guide=True))
-        self.tell(section, "\n".join(f"[{passage.marker}] {inert(passage.text)}" for passage in shown))
-        self.tell(section, "</section>")
+        self.add_from(section, "\n".join(f"[{passage.marker}] {escape_tags(passage.text)}" for passage in shown))
+        self.add_from(section, "</section>")
         self.passages += shown
-        self.visit("read", trail, section)
+        self.visit("read", path, section)
 
-    def visit(self, action: str, trail: Iterable[TreeEntry], section: Section | None = None) -> None:
-        stops = [(entry.id, entry.label, entry.folder, entry.document) for entry in trail]
+    def visit(self, action: str, path: Iterable[TreeEntry], section: Section | None = None) -> None:
+        nodes = [(entry.id, entry.label, entry.folder, entry.document) for entry in path]
         if section:
             document = section.revision.document
-            label = section.label if stops and stops[-1][3] else section.heading
-            stops.append((section.handle, label, document.folder_id, document.pk))
-        self.places.append({"action": action, "trail": stops, "section": section.key if section else ""})
+            label = section.label if nodes and nodes[-1][3] else section.heading
+            nodes.append((section.handle, label, document.folder_id, document.pk))
+        # The log's format calls the path a trail.
+        self.places.append({"action": action, "trail": nodes, "section": section.key if section else ""})
 
-    def extend(self, other: "Excerpt") -> None:
-        self.lines += other.lines
-        self.passages += other.passages
-        self.listed += other.listed
-        self.places += other.places
+    def extend(self, *others: "Excerpt") -> Self:
+        for other in others:
+            self.lines += other.lines
+            self.passages += other.passages
+            self.listed += other.listed
+            self.places += other.places
+        return self

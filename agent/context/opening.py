@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from agent.context import tools
-from agent.context.excerpts import Excerpt, inert, tokens
+from agent.context.excerpts import Excerpt, escape_tags, tokens
 from agent.context.signposts import find, signposts
-from agent.context.tree_map import outline
+from agent.context.tree_map import tree_map
 from agent.history.steps import Line
 from agent.history.visibility import WalkVisibility, own_walks
 from agent.models import Status, Walk
@@ -30,7 +30,7 @@ PROMPT_VERSION = sha256((INSTRUCTIONS + _TOOLS).encode()).hexdigest()[:12]
 @dataclass(frozen=True)
 class Opening:
     prefix: Excerpt
-    turn: Excerpt
+    message: Excerpt
     hits: list[Hit]
     asked: str  # All that the asker has said in this conversation.
 
@@ -38,48 +38,31 @@ class Opening:
     def of(cls, state: WalkState) -> Self:
         """Build the opening and log it."""
         reader, walk, earlier = state.reader, state.walk, _earlier(state)
-        prefix = Excerpt()
-        prefix.say(f"{INSTRUCTIONS}\n<map>")
-        mapped = outline(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5)
-        prefix.extend(mapped.excerpt)
-        prefix.say("</map>")
+        prefix = Excerpt([Line(f"{INSTRUCTIONS}\n<map>")])
+        mapped = tree_map(reader, PREFIX_TOKENS - tokens(_TOOLS) - prefix.tokens - 5)
+        prefix.extend(mapped.excerpt).add_own("</map>")
 
-        question = Excerpt()
-        question.say("</signposts>")
+        question = Excerpt([Line("</signposts>")])
         for turn in earlier:
-            answer = turn.answer[:EARLIER_ANSWER_CHARS]
-            question.lines.append(
-                Line(f"<earlier>Q: {inert(turn.question)}\nA: {inert(answer)}</earlier>", derived=True)
-            )
-        question.say(f'<question date="{reader.day}">{inert(walk.question)}</question>')
+            asked, answer = escape_tags(turn.question), escape_tags(turn.answer[:EARLIER_ANSWER_CHARS])
+            question.lines.append(Line(f"<earlier>Q: {asked}\nA: {answer}</earlier>", derived=True))
+        question.add_own(f'<question date="{reader.day}">{escape_tags(walk.question)}</question>')
         # A follow-up often leaves its subject unsaid.
         hits = find(reader, [*(f"{turn.question}\n{walk.question}" for turn in earlier[-1:]), walk.question])
-        turn_ = Excerpt()
-        turn_.say("<signposts>")
         budget = max(TURN_TOKENS - question.tokens - 10, LEAST_SIGNPOST_TOKENS)
-        turn_.extend(signposts(reader, hits, budget, mapped.ids))
-        turn_.extend(question)
+        message = Excerpt([Line("<signposts>")]).extend(signposts(reader, hits, budget, mapped.ids), question)
 
-        whole = Excerpt()
-        whole.extend(prefix)
-        whole.extend(turn_)
+        whole = Excerpt().extend(prefix, message)
         read = whole.read
         summary = {
             "read": read,
             "listed": [key for key in dict.fromkeys(whole.listed) if key not in read],
             "prefix_tokens": tokens(_TOOLS) + prefix.tokens,
-            "question_tokens": turn_.tokens,
+            "question_tokens": message.tokens,
         }
-        state.take(
-            "opening",
-            whole.lines,
-            whole.passages,
-            places=whole.places,
-            prompt_version=PROMPT_VERSION,
-            follows=bool(earlier),
-            summary=summary,
-        )
-        return cls(prefix, turn_, hits, "\n".join([*(turn.question for turn in earlier), walk.question]))
+        details = {"prompt_version": PROMPT_VERSION, "follows": bool(earlier), "summary": summary}
+        state.record_input("opening", whole.lines, whole.passages, places=whole.places, **details)
+        return cls(prefix, message, hits, "\n".join([*(turn.question for turn in earlier), walk.question]))
 
 
 def _earlier(state: WalkState) -> list[Walk]:
@@ -90,9 +73,9 @@ def _earlier(state: WalkState) -> list[Walk]:
     ended = list(walks.filter(status__in=(Status.ANSWERED, Status.NOT_FOUND)).order_by("-started")[:EARLIER_TURNS])
     if not ended:
         return []
-    visibility = WalkVisibility.of(state.walk.user, ended, strict=True)
+    visibility = WalkVisibility.of(state.walk.user, ended, for_model=True)
     turns = [turn for turn in reversed(ended) if visibility.sees_all(turn)]
     for turn in turns:
         state.depend_on(folders=turn.folders, documents=turn.documents, documents_read=turn.documents_read)
-        state.depend_on_departed(turn.folders, at=turn.started)
+        state.depend_on_moves(turn.folders, at__gt=turn.started)
     return turns

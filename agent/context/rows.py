@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.context.excerpts import Excerpt, inert, shortened
+from agent.context.excerpts import Excerpt, escape_tags, shortened
 from knowledge.models import Section
 from knowledge.parsing.numbering import titled_article
 from knowledge.tree.browsing import TreeEntry
 
 FULLER_ROW_BYTES, ROW_BYTES = 110, 72
 MARKUP = re.compile(r"^ *(?:[#>*-]+|\d+\.) |\*\*|(?<=\])\(\S*", re.MULTILINE)  # Bullets, bold and link addresses.
-TAGGED = re.compile(r"(【[^】]+】)(.+)")  # A subject that many titles share, which need be said only once.
-ASKING = re.compile(r"(?:について|を)?(?:教えて|知りたい)[ぁ-ん下欲]{0,12}[。？?]?$")
 
 
 class Row(NamedTuple):
@@ -22,23 +20,20 @@ class Row(NamedTuple):
     text: str
 
 
-def row_for(section: Section, trail: Sequence[TreeEntry] | None) -> Row:
+def row_for(section: Section, path: Sequence[TreeEntry] | None) -> Row:
     """Its handle, its label, the start of its text if the label is short, and the node that it lies under.
 
-    Without a trail, the row is shorter and names no node.
+    Without a path, the row is shorter and names no node.
     """
-    size = ROW_BYTES if trail is None else FULLER_ROW_BYTES
+    size = ROW_BYTES if path is None else FULLER_ROW_BYTES
     title = section.revision.title
     regulation = titled_article(title)[0] if section.label in title else title
     label = section.heading.removeprefix(regulation).strip()
     if not label:
         regulation, label = "", title
-    if not regulation and (tagged := TAGGED.fullmatch(label)):
-        regulation, label = tagged.groups()
-    label = ASKING.sub("", label) or label
     if len(label.encode()) < size / 2 and section.paragraphs:
         label += ": " + MARKUP.sub("", "\n".join(section.paragraphs[:2])[: 2 * size])
-    parent = [entry.id for entry in (trail or [])[-1:]]
+    parent = [entry.id for entry in (path or [])[-1:]]
     return Row(section, regulation, " ".join([section.handle, shortened(label, size), *parent]))
 
 
@@ -51,7 +46,7 @@ def listing(rows: Sequence[Row], budget: int) -> Excerpt:
         lines = [f" {text}" if regulation else text]
         if regulation and not group:
             lines.insert(0, f"{shortened(regulation, 2 * ROW_BYTES)}:")
-        if (left := left - sum(len(inert(line).encode()) + 1 for line in lines)) < 0:
+        if (left := left - sum(len(escape_tags(line).encode()) + 1 for line in lines)) < 0:
             break
         group += [(section, line) for line in lines]
     for group in groups.values():

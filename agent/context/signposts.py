@@ -17,12 +17,13 @@ from knowledge.tree import browsing
 
 HITS = 60
 LEADING = 15  # These have their text shown as far as there is room, and else a fuller row.
-SECTION_SHARE, GLIMPSE = 0.25, 110  # A section may take this share of the tokens that are left, or else so many.
+SECTION_SHARE = 0.25  # Of the tokens that are left.
+SHORTEST_EXCERPT = 110  # Tokens.
 OVERRUN = 1.7  # A section that nearly fits is finished, since reading the rest would cost a turn.
 ROW_SHARE = 0.36  # Of the budget.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 MOST_LINKS, MOST_TARGETS = 4, 3
-FORMAL = re.compile(r"(?:^|[\s（(])(?:目的|趣旨|施行期日|[附付]\s*則|purpose)[）)]?$", re.IGNORECASE)
+BOILERPLATE = re.compile(r"(?:^|[\s（(])(?:目的|趣旨|施行期日|[附付]\s*則|purpose)[）)]?$", re.IGNORECASE)
 SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
 
 
@@ -37,18 +38,18 @@ def find(reader: Reader, queries: Sequence[str], most: int = HITS) -> list[Hit]:
 
 def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collection[str] = ()) -> Excerpt:
     """At most `budget` tokens. `mapped` has the handles that the map already lists."""
-    best = [*hits[:1], *(hit for hit in hits[1:LEADING] if not _formal(hit.section))]
+    best = [*hits[:1], *(hit for hit in hits[1:LEADING] if not _is_boilerplate(hit.section))]
     around = resolving.around(reader, [hit.section for hit in best[:3]])
     # What the first two depend on comes before the fourth. A mere mention of them elsewhere gets only a row.
     linked = [
         replace(hit, section=link.section)
         for hit in best[:2]
-        for link in _telling(around[hit.section.pk])[:2]
+        for link in _useful(around[hit.section.pk])[:2]
         if link.exception or not link.incoming
     ]
-    trails = browsing.trails(reader, [hit.section for hit in (*hits[:LEADING], *linked)])
+    paths = browsing.section_paths(reader, [hit.section for hit in (*hits[:LEADING], *linked)])
     rows = [
-        row_for(hit.section, trails.get(hit.section.pk))
+        row_for(hit.section, paths.get(hit.section.pk))
         for rank, hit in enumerate(hits)
         if rank < MAPPED_ROWS or hit.section.handle not in mapped
     ]
@@ -56,12 +57,12 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
     excerpt, quoted = Excerpt(), set[Section]()
     for hit in (*best[:3], *linked, *best[3:]):
         section, piece, left = hit.section, Excerpt(), for_text - excerpt.tokens
-        room, size = max(int(left * SECTION_SHARE), GLIMPSE), _size(passages(section))
-        if section in quoted or (quoted and left < min(size, GLIMPSE)):
+        room, size = max(int(left * SECTION_SHARE), SHORTEST_EXCERPT), _size(passages(section))
+        if section in quoted or (quoted and left < min(size, SHORTEST_EXCERPT)):
             continue
         room = size if size <= room * OVERRUN else room
         if shown := best_part(hit, min(room, left - tokens(section.heading) - 15)):
-            piece.quote(shown, trails[section.pk])
+            piece.quote(shown, paths[section.pk])
             list_links(piece, [link for link in around.get(section.pk, []) if link.section not in quoted])
             if excerpt.tokens + piece.tokens < (for_text if quoted else budget):
                 excerpt.extend(piece)
@@ -71,7 +72,7 @@ def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collecti
 
 
 def list_links(excerpt: Excerpt, found: Iterable[resolving.Link]) -> None:
-    for link in _telling(list(found))[:MOST_LINKS]:
+    for link in _useful(list(found))[:MOST_LINKS]:
         relation = ("exception in" if link.exception else "cited by") if link.incoming else "refers to"
         heading = shortened(link.section.heading, FULLER_ROW_BYTES)
         excerpt.list_section(link.section, f"({relation} {link.section.handle} {heading})")
@@ -97,18 +98,22 @@ def best_part(hit: Hit, budget: int) -> list[Passage]:
     return [whole[position] for position in sorted(chosen)]
 
 
-def _formal(section: Section) -> bool:
+def _is_boilerplate(section: Section) -> bool:
     """A statement of purpose or a commencement clause repeats a regulation's words, and seldom decides anything."""
-    return bool(FORMAL.search(section.heading))
+    return bool(BOILERPLATE.search(section.heading))
 
 
-def _telling(found: Sequence[resolving.Link]) -> list[resolving.Link]:
+def _useful(found: Sequence[resolving.Link]) -> list[resolving.Link]:
     """Drop mentions of a whole regulation, which land on its purpose, and keep only the start of a chapter."""
     targets = defaultdict(list)
     for link in found:
         targets[link.incoming, link.text].append(link)
     surplus = [link for each in targets.values() if len(each) > MOST_TARGETS for link in each[1:]]
-    return [link for link in found if link.incoming or link.exception or not (link in surplus or _formal(link.section))]
+    return [
+        link
+        for link in found
+        if link.incoming or link.exception or not (link in surplus or _is_boilerplate(link.section))
+    ]
 
 
 def _best_stretch(hit: Hit, text: str, budget: int) -> str:

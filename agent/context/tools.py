@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
 from agent.citations.passages import Passage, passages
-from agent.context.excerpts import Excerpt, inert, tokens
+from agent.context.excerpts import Excerpt, escape_tags, tokens
 from agent.context.signposts import find, list_links, signposts
 from agent.history.steps import Line
 from agent.state import WalkState
@@ -61,7 +61,7 @@ def list_children(state: WalkState, request: ListChildren) -> Excerpt:
             for entry in also.get(node, []):
                 excerpt.list_entry(entry, f"(see also {entry.id} {entry.label})")
         else:
-            excerpt.say(_unknown(position))
+            excerpt.add_own(_unknown(position))
     return excerpt
 
 
@@ -70,15 +70,15 @@ def read_document(state: WalkState, request: ReadDocument) -> Excerpt:
     books = [list(_pages(text)) for text in _texts(reader, request.ids)]
     opened = [pages[request.page - 1] if request.page <= len(pages) else [] for pages in books]
     sections = {passage.section for shown in opened for passage in shown}
-    trails, around = browsing.trails(reader, sections), resolving.around(reader, sections)
+    paths, around = browsing.section_paths(reader, sections), resolving.around(reader, sections)
     for position, (name, pages, shown) in enumerate(zip(request.ids, books, opened, strict=True), 1):
         if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
             listing = list_children(state, ListChildren(node_ids=[name]))
             excerpt.extend(listing if listing.places else Excerpt([Line(_unknown(position))]))
         elif len(pages) > 1 or not shown:
-            excerpt.tell(pages[0][0].section, f"{inert(name)}: page {request.page} of {len(pages)}")
+            excerpt.add_from(pages[0][0].section, f"{escape_tags(name)}: page {request.page} of {len(pages)}")
         for section, group in groupby(shown, lambda passage: passage.section):
-            excerpt.quote(list(group), trails.get(section.pk, []))
+            excerpt.quote(list(group), paths.get(section.pk, []))
             list_links(excerpt, [link for link in around[section.pk] if link.section not in sections])
     return excerpt
 
@@ -88,11 +88,11 @@ def search(state: WalkState, request: Search) -> Excerpt:
     excerpt, hits = Excerpt(), find(state.reader, request.queries, SEARCH_HITS)
     weak = not any(hit.strength >= WEAK for hit in hits)
     if weak and hits:
-        excerpt.say("Nothing matches well. The nearest:")
+        excerpt.add_own("Nothing matches well. The nearest:")
     begun = {passage.section for passage in state.evidence.values()}
     known = {section for section in begun if all(state.evidence.get(p.marker) == p for p in passages(section))}
     if best := [hit.section.handle for hit in hits[:5] if hit.section in known]:
-        excerpt.say(f"Among the best, and already read: {' '.join(best)}")
+        excerpt.add_own(f"Among the best, and already read: {' '.join(best)}")
     # Of a section that was shown in part, only a leading match is worth showing again.
     fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (known if rank < 5 else begun)]
     excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
@@ -131,19 +131,19 @@ def call(state: WalkState, name: str, arguments: object) -> Result:
     state.check_access()
     excerpt, failed = Excerpt(), True
     if name not in _TOOLS:
-        excerpt.say(f"There is no such tool. Use {', '.join(_TOOLS)}.")
+        excerpt.add_own(f"There is no such tool. Use {', '.join(_TOOLS)}.")
         name, arguments = "unknown", {name: arguments}  # A made-up name is the model's own words, and is masked so.
     else:
         try:
             request = _TOOLS[name].request.model_validate(arguments)
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            excerpt.say(f"Bad arguments. {'; '.join(problems)}")
+            excerpt.add_own(f"Bad arguments. {'; '.join(problems)}")
         else:
             excerpt, failed = _TOOLS[name].run(state, request), False
     if not excerpt.lines:
-        excerpt.say("Nothing was found.")
-    state.take(
+        excerpt.add_own("Nothing was found.")
+    state.record_input(
         "tool", excerpt.lines, excerpt.passages, places=excerpt.places, name=name, input=arguments, failed=failed
     )
     return Result(excerpt.text, failed)
@@ -153,7 +153,7 @@ def _list(excerpt: Excerpt, entries: list[browsing.TreeEntry]) -> None:
     for entry in entries[:MOST_CHILDREN]:
         excerpt.list_entry(entry, f"{entry.id} {entry.label}" + (f" — {entry.guide}" if entry.guide else ""))
     if len(entries) > MOST_CHILDREN:
-        excerpt.say("(There are more: use search.)")
+        excerpt.add_own("(There are more: use search.)")
 
 
 def _unknown(position: int) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from agent.context.excerpts import Excerpt, inert, shortened
+from agent.context.excerpts import Excerpt, escape_tags, shortened
 from knowledge.access import Reader
 from knowledge.tree import browsing
 from knowledge.tree.browsing import TreeEntry
@@ -18,19 +18,19 @@ MORE = "(There are more: use search.)"
 _drawing = Lock()
 
 
-class Outline(NamedTuple):
+class TreeMap(NamedTuple):
     excerpt: Excerpt
     ids: frozenset[str]  # Of all that it lists.
 
 
-def outline(reader: Reader, budget: int) -> Outline:
+def tree_map(reader: Reader, budget: int) -> TreeMap:
     """Shared among readers with the same access, until the next write: do not change it."""
     with _drawing:  # Or, after each write, every waiting walk would draw the same map.
-        return _outline(reader, budget, timezone.localdate())
+        return _draw(reader, budget, timezone.localdate())
 
 
 @lru_cache(64)
-def _outline(reader: Reader, budget: int, today: date) -> Outline:
+def _draw(reader: Reader, budget: int, today: date) -> TreeMap:
     roots = browsing.roots(reader)
     top, left = [], 3 * budget - len(MORE)  # In bytes.
     for entry in roots:
@@ -47,8 +47,8 @@ def _outline(reader: Reader, budget: int, today: date) -> Outline:
 
     draw(top, 0)
     if len(top) < len(roots):
-        excerpt.say(MORE)
-    return Outline(excerpt, frozenset(ids))
+        excerpt.add_own(MORE)
+    return TreeMap(excerpt, frozenset(ids))
 
 
 def _opened(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list[TreeEntry]]:
@@ -70,7 +70,7 @@ def _opened(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list
 
 
 def _line(entry: TreeEntry, depth: int) -> str:
-    return f"{' ' * depth}{entry.id} {shortened(inert(entry.label), LABEL_BYTES)}"
+    return f"{' ' * depth}{entry.id} {shortened(escape_tags(entry.label), LABEL_BYTES)}"
 
 
 def _cost(entries: list[TreeEntry], depth: int) -> int:

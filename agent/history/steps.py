@@ -1,8 +1,6 @@
 """The steps of a stored walk, as one viewer may see them."""
 
-import json
-from collections.abc import Iterable
-from copy import copy
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -10,11 +8,11 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import Func, JSONField, QuerySet
 from django.utils.translation import gettext as _
 
 from agent.history.visibility import WalkVisibility
-from agent.models import Walk
-from knowledge.database import fetch
+from agent.models import Record, Walk
 
 # Any other field of a step may derive from content.
 _HARMLESS = {
@@ -24,16 +22,7 @@ _HARMLESS = {
 }
 _CONTENT = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}
-# One query, so that a running walk's row knows of all that its steps hold.
-_STEPS = """
-SELECT walk_id, number, at, kind, data - %(omitted)s::text[], folders, documents, documents_read
-FROM agent_record JOIN agent_walk ON agent_walk.id = walk_id
-WHERE walk_id = ANY(%(walks)s) AND number > %(after)s ORDER BY number
-"""
-_ROUTES = """
-SELECT walk_id, number, at, kind, data - 'lines' - 'summary' FROM agent_record
-WHERE walk_id = ANY(%(walks)s) AND kind IN ('opening', 'call', 'tool') ORDER BY number
-"""
+_WITHOUT_TEXT = Func("data", template="%(expressions)s - 'lines' - 'summary'", output_field=JSONField())
 
 
 class Line(NamedTuple):
@@ -49,7 +38,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Place:
     action: str  # "listed" or "read".
-    trail: list[tuple[str, str]]  # The ID and label of each node from the top down, as they were then.
+    path: list[tuple[str, str]]  # The ID and label of each node from the top down, as they were then.
     section: str
 
 
@@ -69,26 +58,28 @@ def steps(viewer: User, walk: Walk, after: int = 0, *, brief: bool = False) -> l
 
 def steps_of(viewer: User, walks: list[Walk], after: int = 0, *, brief: bool = False) -> dict[UUID, list[StepView]]:
     """`brief` leaves out the text that the navigator was shown, which is most of a walk."""
-    current = {walk.pk: copy(walk) for walk in walks}
-    rows = fetch(_STEPS, walks=list(current), after=after, omitted="{lines,summary}" if brief else "{}")
-    for key, *_record, folders, documents, read in rows:
-        current[key].folders, current[key].documents, current[key].documents_read = folders, documents, read
-    return _by_walk(WalkVisibility.of(viewer, list(current.values())), current, rows)
+    records = _load(Record.objects.filter(walk__in=walks, number__gt=after), brief)
+    # Read after the records, a running walk's row names every source that they hold.
+    current = list(Walk.objects.filter(pk__in=[walk.pk for walk in walks]))
+    return _by_walk(WalkVisibility.of(viewer, current), current, records)
 
 
-def routes(visibility: WalkVisibility, walks: Iterable[Walk]) -> dict[UUID, list[StepView]]:
+def routes(visibility: WalkVisibility, walks: list[Walk]) -> dict[UUID, list[StepView]]:
     """For each walk, its opening, model calls and tool calls, without their text."""
-    by_key = {walk.pk: walk for walk in walks}
-    return _by_walk(visibility, by_key, fetch(_ROUTES, walks=list(by_key)))
+    records = Record.objects.filter(walk__in=walks, kind__in=("opening", "call", "tool"))
+    return _by_walk(visibility, walks, _load(records, brief=True))
 
 
-def _by_walk(
-    visibility: WalkVisibility, walks: dict[UUID, Walk], rows: list[tuple[Any, ...]]
-) -> dict[UUID, list[StepView]]:
-    found: dict[UUID, list[StepView]] = {key: [] for key in walks}
-    for key, number, at, kind, data, *_walk in rows:
-        found[key].append(_step(visibility, walks[key], number, at, kind, json.loads(data)))
-    return found
+def _load(records: QuerySet[Record], brief: bool) -> list[Record]:
+    rows = records.values_list("number", "at", "kind", "actor", "walk", _WITHOUT_TEXT if brief else "data")
+    return [Record(*row) for row in rows]
+
+
+def _by_walk(visibility: WalkVisibility, walks: list[Walk], records: list[Record]) -> dict[UUID, list[StepView]]:
+    own = defaultdict(list)
+    for record in records:
+        own[record.walk_id].append(record)
+    return {walk.pk: [_step(visibility, walk, record) for record in own[walk.pk]] for walk in walks}
 
 
 def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
@@ -117,23 +108,20 @@ def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
                 "input": step.data.get("input"),
                 "read": [place.section for place in step.places if place.section],
             }
-            for step in (_step(visibility, walk, r.number, r.at, r.kind, r.data) for r in records)
+            for step in (_step(visibility, walk, record) for record in records)
         ],
     }
 
 
-def _step(
-    visibility: WalkVisibility, walk: Walk, number: int, at: datetime, kind: str, stored: dict[str, Any]
-) -> StepView:
-    covered = visibility.covers(walk)
-    allowed = (
-        _HARMLESS | (_CONTENT if covered else set()) | (_FOR_REVIEWERS if covered and visibility.reviewer else set())
-    )
+def _step(visibility: WalkVisibility, walk: Walk, record: Record) -> StepView:
+    kind, stored, sees_answer = record.kind, record.data, visibility.sees_answer(walk)
+    allowed = _HARMLESS | (_CONTENT if sees_answer else set())
+    allowed |= _FOR_REVIEWERS if sees_answer and visibility.reviewer else set()
     data = {key: value for key, value in stored.items() if key in allowed}
     if kind == "asked" and visibility.reviewer:
         data["groups"] = stored["access"]["groups"]
     if kind == "text":
-        text = stored["text"] if covered else ""
+        text = stored["text"] if sees_answer else ""
     elif (
         not visibility.reviewer
     ):  # Nobody else is shown unchecked words of the model's, or guides that are now withheld.
@@ -141,8 +129,8 @@ def _step(
     elif "lines" in stored:
         text = _masked_lines(visibility, walk, stored["lines"])
     else:
-        text = stored.get("text", "") if covered or not stored.get("text") else _("[masked]")
-    return StepView(number, at, kind, data, text, _places(visibility, walk, stored.get("places", [])))
+        text = stored.get("text", "") if sees_answer or not stored.get("text") else _("[masked]")
+    return StepView(record.number, record.at, kind, data, text, _places(visibility, walk, stored.get("places", [])))
 
 
 def _masked_lines(visibility: WalkVisibility, walk: Walk, lines: list[list[Any]]) -> str:
@@ -150,7 +138,7 @@ def _masked_lines(visibility: WalkVisibility, walk: Walk, lines: list[list[Any]]
         _text, folder, document, derived, guide = Line(*line)
         if guide and folder in visibility.masked_folders[walk.pk]:
             return False
-        return visibility.covers(walk) if derived else visibility.allows(folder, document)
+        return visibility.sees_answer(walk) if derived else visibility.allows(folder, document)
 
     # A run of hidden lines becomes one mask, which gives away no count.
     runs = groupby(lines, visible)
@@ -158,13 +146,12 @@ def _masked_lines(visibility: WalkVisibility, walk: Walk, lines: list[list[Any]]
 
 
 def _places(visibility: WalkVisibility, walk: Walk, stored: list[dict[str, Any]]) -> list[Place]:
-    def visible(folder: int, document: int | None) -> bool:
-        return visibility.allows(folder, document) and (
-            document is not None or folder not in visibility.masked_folders[walk.pk]
-        )
+    def visible(_id: str, _label: str, folder: int, document: int | None) -> bool:
+        masked = document is None and folder in visibility.masked_folders[walk.pk]
+        return visibility.allows(folder, document) and not masked
 
     return [
-        Place(place["action"], [(stop[0], stop[1]) for stop in place["trail"] if visible(*stop[2:])], place["section"])
+        Place(place["action"], [(node[0], node[1]) for node in place["trail"] if visible(*node)], place["section"])
         for place in stored
-        if visible(*place["trail"][-1][2:])
+        if visible(*place["trail"][-1])
     ]

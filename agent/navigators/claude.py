@@ -62,8 +62,8 @@ class Dialogue:
     def run(self) -> tuple[str, list[Passage], bool]:
         """The answer, what it cites, and whether the documents held one."""
         state = self.state
-        state.evidence = {passage.marker: passage for passage in self.opening.turn.passages}  # Not another model's.
-        messages: list[dict[str, Any]] = [{"role": "user", "content": [_text(self.opening.turn.text)]}]
+        state.evidence = {passage.marker: passage for passage in self.opening.message.passages}  # Not another model's.
+        messages: list[dict[str, Any]] = [{"role": "user", "content": [_text(self.opening.message.text)]}]
         for turns_left in reversed(range(settings.WALK_TURNS)):
             reply = self._call(messages)
             calls = [block for block in reply.content if block.type == "tool_use"]
@@ -76,7 +76,7 @@ class Dialogue:
                 if not self.repairs:
                     raise Halt(Ending.UNGROUNDED)
                 self.repairs -= 1
-            if state.said:
+            if state.shown:
                 state.restart("went on")
             content = [self._use(call, allowed=index < MOST_CALLS) for index, call in enumerate(calls)]
             if not calls:
@@ -122,7 +122,7 @@ class Dialogue:
         end = max((marker.end() for marker in MARKERS.finditer(text)), default=0)
         answer, cited = self._resolve(text[:end])
         if cited:
-            self.state.say(answer, cited)
+            self.state.show(answer, cited)
             self.state.pause()
         return bool(cited)
 

@@ -4,21 +4,17 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.audit.chain import storable_text
-from agent.models import Origin
+from agent.models import Origin, Walk
 from knowledge.database import fetch
 from knowledge.errors import Refused
 
 TOOL_CALLS_A_QUESTION = 10  # A client that walks by itself makes several calls where the portal makes one.
 _LOCKS = 0x7AD0
-_USED = """
-SELECT count(*) FILTER (WHERE started >= %(minute)s AND (%(tool_call)s OR navigator != 'client')),
-    COALESCE(sum(cost) FILTER (WHERE started >= %(midnight)s), 0)
-FROM agent_walk WHERE user_id = %(user)s AND started >= LEAST(%(minute)s, %(midnight)s) AND origin != 'evaluation'
-"""
 
 
 class OverLimit(Refused):
@@ -41,7 +37,9 @@ def check(user: User, origin: Origin, *, tool_call: bool = False) -> None:
     fetch("SELECT pg_advisory_xact_lock(%(locks)s::int, %(user)s::int)", locks=_LOCKS, user=user.pk)
     now = timezone.localtime()
     minute, midnight = now - timedelta(minutes=1), now.replace(hour=0, minute=0, second=0, microsecond=0)
-    [(recent, spent)] = fetch(_USED, user=user.pk, minute=minute, midnight=midnight, tool_call=tool_call)
+    walks = Walk.objects.filter(user=user).exclude(origin=Origin.EVALUATION)
+    recent = (walks if tool_call else walks.exclude(navigator="client")).filter(started__gte=minute).count()
+    spent = walks.filter(started__gte=midnight).aggregate(cost=Sum("cost", default=0.0))["cost"]
     if recent >= settings.QUESTIONS_PER_MINUTE * (TOOL_CALLS_A_QUESTION if tool_call else 1):
         raise OverLimit(_("You have asked many questions in the last minute. Please wait a little."))
     if spent >= settings.DAILY_SPEND and not tool_call:

@@ -1,9 +1,10 @@
-"""What editors do to documents, short of writing them."""
+"""Withdrawing and moving documents, cancelling revisions, and keeping track of which one is in force."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+import pgbulk
 from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -11,56 +12,56 @@ from django.utils.translation import gettext as _
 from knowledge.access import require
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Level, Revision
-from knowledge.transactions import Change, system_transaction, write_transaction
+from knowledge.transactions import Write, write_transaction
 from knowledge.tree.nodes.documents import sync_nodes
 
 
 def set_withdrawn(user: User | None, documents: Sequence[Document], withdrawn: bool) -> None:
     """Hide documents from every reader, old wordings included, or bring them back."""
-    with write_transaction(user) as change:
-        for document in (held := _held(user, documents, Level.EDIT)):
+    with write_transaction(user) as write:
+        for document in (current := _require_all(user, documents, Level.EDIT)):
             action = "document.withdrawn" if withdrawn else "document.reinstated"
-            change.log(action, folder=document.folder_id, document=document.key)
-        Document.objects.filter(pk__any=[document.pk for document in held]).update(withdrawn=withdrawn)
-        refresh(change, held)
+            write.log(action, folder=document.folder_id, document=document.key)
+        Document.objects.filter(pk__any=[document.pk for document in current]).update(withdrawn=withdrawn)
+        refresh(write, current)
 
 
 def move(user: User | None, documents: Sequence[Document], folder: Folder) -> None:
     """A move changes who may read, so it takes a manager of the folder that is left."""
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         require(user, Level.EDIT, folder.pk)
-        for document in (held := _held(user, documents, Level.MANAGE)):
-            change.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
-        for left in Folder.objects.filter(pk__any={document.folder_id for document in held} - {folder.pk}):
-            change.record_move(left, [], [document.pk for document in held if document.folder_id == left.pk])
-        Document.objects.filter(pk__any=[document.pk for document in held]).update(folder=folder)
-        refresh(change, held)
+        for document in (current := _require_all(user, documents, Level.MANAGE)):
+            write.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
+        for source in {document.folder_id for document in current} - {folder.pk}:
+            write.record_move(source, [], [document.pk for document in current if document.folder_id == source])
+        Document.objects.filter(pk__any=[document.pk for document in current]).update(folder=folder)
+        refresh(write, current)
 
 
 def cancel(user: User | None, revision: Revision) -> None:
     """Stop a scheduled revision from ever taking effect."""
-    with write_transaction(user) as change:
-        [document] = _held(user, [revision.document], Level.EDIT)
+    with write_transaction(user) as write:
+        [document] = _require_all(user, [revision.document], Level.EDIT)
         if revision.effective <= timezone.localdate():
             raise Refused(_("This revision has already taken effect: restore an earlier wording instead."))
         Revision.objects.filter(pk=revision.pk).update(cancelled=True)
-        change.log("revision.cancelled", folder=document.folder_id, document=document.key, revision=revision.number)
-        refresh(change, [document])
+        write.log("revision.cancelled", folder=document.folder_id, document=document.key, revision=revision.number)
+        refresh(write, [document])
 
 
-def _held(user: User | None, documents: Sequence[Document], level: Level) -> list[Document]:
+def _require_all(user: User | None, documents: Sequence[Document], level: Level) -> list[Document]:
     """The documents as they now stand, if the user holds the level in all their folders."""
     current = list(Document.objects.filter(pk__any=[document.pk for document in documents]))
     require(user, level, *{document.folder_id for document in current})
     return current
 
 
-def refresh(change: Change, documents: Sequence[Document]) -> None:
+def refresh(write: Write, documents: Sequence[Document]) -> None:
     """Work out the days on which each revision is in force, and bring the index and the tree up to date."""
     today, histories = timezone.localdate(), histories_of(documents)
-    redated, by_due = [], defaultdict(list)
+    redated = []
     for document in documents:
-        until, document.due, document.version = date.max, None, change.version
+        until, document.due, document.version = date.max, None, write.version
         for revision in sorted(histories[document.pk], key=lambda r: (r.effective, r.number), reverse=True):
             end = revision.effective if revision.cancelled else until
             if revision.until != end:
@@ -69,10 +70,8 @@ def refresh(change: Change, documents: Sequence[Document]) -> None:
             if not revision.cancelled:
                 until = revision.effective
                 document.due = until if until > today else document.due
-        by_due[document.due].append(document.pk)
-    Revision.objects.bulk_update(redated, ["until"])
-    for due, keys in by_due.items():
-        Document.objects.filter(pk__any=keys).update(due=due, version=change.version)
+    pgbulk.update(Revision, redated, ["until"])
+    pgbulk.update(Document, documents, ["due", "version"])
     sync_nodes([document.pk for document in documents])
 
 
@@ -80,8 +79,8 @@ def take_effect() -> None:
     """Let the revisions whose day has come into the tree. Reading and searching go by date, and need no help."""
     due = Document.objects.filter(due__lte=timezone.localdate())
     if due.exists():
-        with system_transaction() as change:
-            refresh(change, list(due))
+        with write_transaction(None, changes_content=True) as write:
+            refresh(write, list(due))
 
 
 def histories_of(documents: Iterable[Document]) -> dict[int, list[Revision]]:

@@ -16,7 +16,7 @@ from knowledge.tree.nodes.folders import delete_nodes, sync_folder_node
 
 def save_folder(user: User | None, folder: Folder) -> Folder:
     """Create, rename, move, restrict or configure a folder."""
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         before = Folder.objects.filter(pk=folder.pk).first()
         if before is None:
             # An open subfolder changes nobody's access, so an editor may add one, as by uploading an archive.
@@ -28,13 +28,13 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
             if before.restricted != folder.restricted and folder.parent_id:
                 require(user, Level.MANAGE, folder.parent_id)
         _check_place(folder)
-        host = before.parent if before and not before.restricted else None
-        if host and (folder.restricted or folder.parent_id != host.pk):
-            leaving = folder.subtree(restricted=False)
-            documents = Document.objects.filter(folder__any=leaving).values_list("pk", flat=True)
-            change.record_move(host, leaving, list(documents))
         folder.save()
-        change.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
+        folder.refresh_from_db(fields=["inherits_from"])
+        if before and before.inherits_from not in (None, folder.inherits_from):
+            leaving = folder.subtree("inherits_from")
+            documents = Document.objects.filter(folder__any=leaving).values_list("pk", flat=True)
+            write.record_move(before.inherits_from, leaving, list(documents))
+        write.log("folder.saved", folder=folder.pk, before=before and model_to_dict(before), now=model_to_dict(folder))
         sync_folder_node(folder, before)
         if before:
             standard = Shape.standard()
@@ -43,18 +43,18 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
 
 
 def delete_folder(user: User | None, folder: Folder) -> None:
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         require(user, Level.MANAGE, folder.pk)
         if folder.documents.exists() or folder.subfolders.exists():
             raise Refused(_("Only an empty folder can be deleted: move what “%s” holds first.") % folder.name)
-        change.log("folder.deleted", folder=folder.pk, name=folder.name)
+        write.log("folder.deleted", folder=folder.pk, name=folder.name)
         delete_nodes(folder)
         folder.delete()
 
 
 def set_grant(user: User | None, folder: Folder, group: Group, level: Level | None) -> None:
     """Give a group a level in a folder, or with None take its grant away."""
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         require(user, Level.MANAGE, folder.pk)
         grant = Grant.objects.filter(folder=folder, group=group)
         if grant.values_list("level", flat=True).first() == level:
@@ -63,7 +63,7 @@ def set_grant(user: User | None, folder: Folder, group: Group, level: Level | No
             grant.delete()
         else:
             Grant.objects.update_or_create(folder=folder, group=group, defaults={"level": level})
-        change.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
+        write.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
 
 
 def _check_place(folder: Folder) -> None:
@@ -71,10 +71,14 @@ def _check_place(folder: Folder) -> None:
         raise Refused(_("A folder needs a name of up to 255 characters."))
     if Folder.objects.filter(parent=folder.parent_id, name=folder.name).exclude(pk=folder.pk).exists():
         raise Refused(_("The folder name “%s” is not available here: choose another.") % folder.name)
-    above, depth = folder.parent_id, len(folder.levels()) if folder.pk else 1
-    while above:
-        if above == folder.pk:
-            raise Refused(_("A folder cannot be moved into itself."))
-        above, depth = Folder.objects.values_list("parent", flat=True).get(pk=above), depth + 1
-    if depth > MAX_DEPTH:
+    subtree = folder.subtree() if folder.pk else []
+    if folder.parent_id in subtree:
+        raise Refused(_("A folder cannot be moved into itself."))
+    levels = max(map(len, Folder.objects.filter(pk__any=subtree).paths(subtree).values()), default=1)
+    check_depth(folder.parent_id, levels)
+
+
+def check_depth(parent: int | None, levels: int) -> None:
+    """Refuse unless so many levels of folders fit below this one."""
+    if levels + Folder.objects.above([parent] if parent else []).count() > MAX_DEPTH:
         raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)

@@ -6,12 +6,11 @@ from django.contrib.auth.models import Group, User
 from django.forms import model_to_dict
 from django.utils.translation import gettext as _
 
-from knowledge.access import groups_on, require
-from knowledge.actions.folders import save_folder, set_grant
+from knowledge.access import grants_on, require
+from knowledge.actions.folders import check_depth, save_folder, set_grant
 from knowledge.changes.editions import plain
 from knowledge.errors import Refused
-from knowledge.models import Document, Folder, Grant, Level
-from knowledge.models.folders import MAX_DEPTH
+from knowledge.models import Document, Folder, Level
 from knowledge.transactions import write_transaction
 
 Path = tuple[str, ...]
@@ -26,13 +25,12 @@ def folders(
     A new folder at `closed` is restricted from the start: open for a moment, it would disturb its parent's guides.
     """
     tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
-    deepest = max(map(len, tidy.values()), default=0)
-    if deepest and deepest + _depth(start) > MAX_DEPTH:
-        raise Refused(_("Folders can be nested at most %d deep.") % MAX_DEPTH)
+    if deepest := max(map(len, tidy.values()), default=0):
+        check_depth(start.pk if start else None, deepest)
     closed = tidy[closed] if closed else None
     found: dict[Path, Folder] = {(): start} if start else {}
     made: list[Folder] = []
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         for depth in range(1, deepest + 1):
             level = {path[:depth]: found.get(path[: depth - 1]) for path in tidy.values() if len(path) >= depth}
             parents = {parent.pk for parent in level.values() if parent}
@@ -51,12 +49,8 @@ def folders(
             require(user, Level.EDIT, *{folder.parent_id for folder in new})
             made += Folder.objects.bulk_create(new)  # The tree gives them nodes when their documents arrive.
         for folder in made:
-            change.log("folder.saved", folder=folder.pk, before=None, now=model_to_dict(folder))
+            write.log("folder.saved", folder=folder.pk, before=None, now=model_to_dict(folder))
     return {path: found[steps] for path, steps in tidy.items()}, made
-
-
-def _depth(folder: Folder | None) -> int:
-    return 1 + _depth(folder.parent) if folder else 0
 
 
 def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:
@@ -64,29 +58,21 @@ def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:
     if not readers.strip() or len(readers) > 150:
         raise Refused(_("A group needs a name of up to 150 characters."))
     group, _created = Group.objects.get_or_create(name=readers)
-    levels = groups_on(folder)
+    grants = grants_on([folder.pk])[folder.pk]
     if not folder.restricted:
         folder.restricted = True
         save_folder(user, folder)
     for grant in folder.grants.exclude(group=group):
         set_grant(user, folder, grant.group, None)
-    set_grant(user, folder, group, levels.get(group, Level.READ))
-    return sorted(other.name for other in levels if other != group)
+    set_grant(user, folder, group, max([Level.READ, *(Level(grant.level) for grant in grants if grant.group == group)]))
+    return sorted({grant.group.name for grant in grants} - {readers})
 
 
 def check_readers(top: Folder, readers: str, documents: list[Document]) -> None:
     """Refuse if a document lies where another group may read: in a subfolder with grants, or moved elsewhere."""
-    places = {document.folder_id for document in documents} - {top.pk}
-    if not places:
-        return
-    granted = dict(Grant.objects.exclude(group__name=readers).values_list("folder", "group__name"))
-    inherits = dict(Folder.objects.filter(restricted=False).values_list("pk", "parent"))
-    for pk in places:
-        above: int | None = pk
-        while above and above not in granted:
-            above = inherits.get(above)
-        if above:
+    for folder, grants in grants_on({document.folder_id for document in documents} - {top.pk}).items():
+        if others := [grant.group.name for grant in grants if grant.group.name != readers]:
             raise Refused(
                 _("It would go into “%(folder)s”, which the group %(group)s may also read. Remove that grant first.")
-                % {"folder": Folder.objects.get(pk=pk).name, "group": granted[above]}
+                % {"folder": Folder.objects.get(pk=folder).name, "group": others[0]}
             )

@@ -9,7 +9,6 @@ from typing import Any, TypedDict
 
 from django.apps import apps
 from django.contrib.auth.models import User
-from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -18,6 +17,7 @@ from knowledge.actions.documents import move, set_withdrawn
 from knowledge.changes import destinations, editions, matching
 from knowledge.changes.matching import Match, Matcher
 from knowledge.changes.publishing import Wording, publish
+from knowledge.database import fetch
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Folder, Level, Revision, Section, Source
 from knowledge.parsing import formats
@@ -151,8 +151,7 @@ class Import:
 def _analyse() -> None:
     """Tell the query planner at once. A private server may stop before autovacuum comes round."""
     tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
-    with connection.cursor() as cursor:
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+    fetch(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 class _Previewed(Exception):

@@ -21,7 +21,7 @@ from knowledge.parsing.section_ids import section_keys
 from knowledge.parsing.splitting import split
 from knowledge.references import storing
 from knowledge.search.keyword.index import encode
-from knowledge.transactions import Change, write_transaction
+from knowledge.transactions import Write, write_transaction
 
 BATCH = 2000
 KEY = re.compile(r"[^#\x00-\x1f]{1,200}")
@@ -45,20 +45,20 @@ class Wording:
 
 def publish(user: User | None, wordings: Sequence[Wording]) -> list[Revision | None]:
     """Store all the wordings or none. Gives each one's new revision, or None where it changes nothing."""
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         _check(user, wordings)
         histories = histories_of(wording.document for wording in wordings)
         results = [_revise(user, wording, histories[wording.document.pk]) for wording in wordings]
         revisions = [revision for revision in results if revision]
         for start in range(0, len(revisions), BATCH):
-            _store(change, revisions[start : start + BATCH], histories)
+            _store(write, revisions[start : start + BATCH], histories)
         by_folder = defaultdict(list)
         for revision in revisions:
             by_folder[revision.document.folder_id].append(
                 [revision.document.key, revision.number, revision.effective.isoformat(), revision.digest]
             )
         for folder, published in by_folder.items():
-            change.log("documents.published", folder=folder, revisions=published)
+            write.log("documents.published", folder=folder, revisions=published)
     return results
 
 
@@ -112,7 +112,7 @@ def _revise(user: User | None, wording: Wording, history: list[Revision]) -> Rev
     )
 
 
-def _store(change: Change, revisions: list[Revision], histories: dict[int, list[Revision]]) -> None:
+def _store(write: Write, revisions: list[Revision], histories: dict[int, list[Revision]]) -> None:
     documents = [revision.document for revision in revisions]
     renamed = [r.document for r in revisions if r.document.pk and r.document.title != r.title]
     for revision in revisions:
@@ -129,7 +129,7 @@ def _store(change: Change, revisions: list[Revision], histories: dict[int, list[
     Revision.objects.bulk_create(revisions)
     sections = [s for revision, past in zip(revisions, pasts, strict=True) for s in _sections(revision, past)]
     storing.record(Section.objects.bulk_create(sections, BATCH))
-    refresh(change, documents)
+    refresh(write, documents)
 
 
 def _sections(revision: Revision, past: list[list[Section]]) -> list[Section]:

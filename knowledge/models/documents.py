@@ -1,7 +1,8 @@
 from datetime import date
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.folders import Folder
@@ -17,7 +18,7 @@ class Document(models.Model):
     origin = models.TextField(blank=True, db_index=True)  # The name by which an import finds this document again.
     withdrawn = models.BooleanField(_("withdrawn"), default=False)
     due = models.DateField(_("next revision takes effect"), null=True, blank=True, db_index=True)
-    version = models.BigIntegerField(default=0, db_index=True)  # The ContentVersion's, at the last change.
+    version = models.BigIntegerField(default=0, db_index=True)  # The content version of its last change.
 
     class Meta:
         verbose_name = _("document")
@@ -33,7 +34,6 @@ class StoredFile(models.Model):
 
     class Meta:
         abstract = True
-        default_permissions = ()
 
     def __str__(self) -> str:
         return self.name
@@ -43,14 +43,27 @@ class Source(StoredFile):
     """A file as it was imported."""
 
 
+def in_force(effective: Any, until: Any, day: Any) -> Any:
+    """Whether a wording is in force on a day. It takes arrays too. `Revisions.in_force` says the same in SQL."""
+    return (effective <= day) & (day < until)
+
+
 class Revisions(models.QuerySet["Revision"]):
+    """In any folder. People's queries start from a Reader."""
+
     def in_force(self, day: date) -> Self:
-        """One wording of each document that is not withdrawn, in any folder. People's queries start from a Reader."""
-        return self.filter(effective__lte=day, until__gt=day, cancelled=False, document__withdrawn=False)
+        return self.filter(effective__lte=day, until__gt=day)
+
+    def published(self, day: date) -> Self:
+        """The wordings that readers may see by this day, past ones included."""
+        return self.filter(effective__lte=day, cancelled=False, document__withdrawn=False)
 
 
 class Revision(models.Model):
-    """One wording, in force from `effective` up to but not including `until`. Only `until` and `cancelled` change."""
+    """One wording, in force from `effective` up to but not including `until`. Only `until` and `cancelled` change.
+
+    One that is cancelled, or replaced on its own first day, has `until` equal to `effective`.
+    """
 
     document = models.ForeignKey(Document, models.PROTECT, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField(_("revision"))
@@ -71,11 +84,16 @@ class Revision(models.Model):
         verbose_name_plural = _("revisions")
         constraints = (models.UniqueConstraint(fields=("document", "number"), name="revision_number"),)
 
-    def __str__(self) -> str:
-        return f"{self.title} ({self.number})"
-
     def in_force(self, day: date) -> bool:
-        return self.effective <= day < self.until
+        return bool(in_force(self.effective, self.until, day))
+
+    @property
+    def state(self) -> str:
+        """Today: in_force, scheduled, cancelled, or replaced by another wording, perhaps before its day came."""
+        today = timezone.localdate()
+        if self.cancelled or not self.in_force(max(today, self.effective)):
+            return "cancelled" if self.cancelled else "replaced"
+        return "in_force" if self.in_force(today) else "scheduled"
 
 
 class Section(models.Model):
@@ -91,12 +109,6 @@ class Section(models.Model):
     page = models.PositiveIntegerField(null=True, blank=True)
     terms = models.BinaryField()  # For the keyword index.
     words = models.TextField(blank=True)  # Everyday words from its card, which the index also reads.
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.key
 
     @property
     def handle(self) -> str:

@@ -1,13 +1,16 @@
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Self, TypeVar
 
 from django.contrib.auth.models import Group
-from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext_lazy as _
 
+from knowledge.database import array
+
 MAX_DEPTH = 20
+Row = TypeVar("Row", bound=models.Model)
 
 
 class Level(models.IntegerChoices):
@@ -16,6 +19,39 @@ class Level(models.IntegerChoices):
     READ = 1, _("read")
     EDIT = 2, _("edit")
     MANAGE = 3, _("manage")
+
+
+class Hierarchy(models.QuerySet[Row]):
+    """Rows that each name their parent, in the column `link`."""
+
+    def above(self, keys: Iterable[int], link: str = "parent_id") -> Self:
+        """These rows and their ancestors."""
+        return self._reached(keys, "id", link)
+
+    def below(self, keys: Iterable[int], link: str = "parent_id") -> Self:
+        """These rows and their descendants."""
+        return self._reached(keys, link, "id")
+
+    def _reached(self, keys: Iterable[int], start: str, end: str) -> Self:
+        # The arrays make Postgres look each row up in an index, where a join might read the whole table.
+        step = f"SELECT unnest(ARRAY(SELECT {end} FROM {self.model._meta.db_table} WHERE {start} = key)) FROM found"
+        found = f"WITH RECURSIVE found(key) AS (SELECT unnest(%s::bigint[]) UNION {step}) SELECT key FROM found"
+        return self.filter(pk__in=RawSQL(f"SELECT unnest(ARRAY({found}))", [array(keys)]))
+
+
+class Folders(Hierarchy["Folder"]):
+    def paths(self, keys: Collection[int], link: str = "parent_id") -> dict[int, list["Folder"]]:
+        """For each key, the folders from the top down to it. A path starts below any folder that this query omits."""
+        folders = self.above(keys, link).in_bulk()
+
+        def path(key: int) -> list[Folder]:
+            return [*path(getattr(folders[key], link)), folders[key]] if key in folders else []
+
+        return {key: path(key) for key in keys}
+
+    def inheritance(self, keys: Collection[int]) -> dict[int, list["Folder"]]:
+        """For each key, the folders whose grants apply to it, from the top down to itself."""
+        return self.paths(keys, "inherits_from")
 
 
 class Folder(models.Model):
@@ -39,6 +75,15 @@ class Folder(models.Model):
         _("most top topics"), null=True, blank=True, validators=[MinValueValidator(2)]
     )
     compact = models.BooleanField(_("fold leaf listings into their parent"), default=False)
+    # The rule of inheritance: a folder has its parent's grants too, unless it is restricted.
+    inherits_from = models.GeneratedField(
+        expression=models.Case(models.When(restricted=False, then="parent")),
+        output_field=models.BigIntegerField(null=True),
+        db_persist=True,
+        db_index=True,
+    )
+
+    objects = Folders.as_manager()
 
     class Meta:
         verbose_name = _("folder")
@@ -48,15 +93,9 @@ class Folder(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def levels(self, **conditions: Any) -> list[list[int]]:
-        """The keys of this folder and of each level below. A subfolder that fails the conditions ends its branch."""
-        found, folders = [[self.pk]], Folder.objects.filter(**conditions).values_list("pk", flat=True)
-        while level := list(folders.filter(parent__any=found[-1])):
-            found.append(level)
-        return found
-
-    def subtree(self, **conditions: Any) -> list[int]:
-        return [key for level in self.levels(**conditions) for key in level]
+    def subtree(self, link: str = "parent_id") -> list[int]:
+        """The keys of this folder and of those below it."""
+        return list(Folder.objects.below([self.pk], link).values_list("pk", flat=True))
 
 
 class Grant(models.Model):
@@ -73,33 +112,6 @@ class Grant(models.Model):
         return f"{self.group}: {self.get_level_display()}"
 
 
-class ContentMove(models.Model):
-    """Content left some folders, by a move or a restriction. Their guides in earlier walks may still tell of it."""
-
-    at = models.DateTimeField(auto_now_add=True, db_index=True)
-    version = models.BigIntegerField(db_index=True)
-    ancestor_folders = ArrayField(
-        models.BigIntegerField()
-    )  # The folder that was left, and those above that drew on it.
-    folders = ArrayField(models.BigIntegerField())  # Empty if documents were moved on their own.
-    documents = ArrayField(models.BigIntegerField())
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return str(self.at)
-
-    @classmethod
-    def moved_documents(cls) -> models.QuerySet[Any, Any]:
-        """The keys of the documents that have ever changed folder, for a subquery."""
-        return cls.objects.filter(folders=[]).values(key=models.Func("documents", function="unnest"))
-
-
-def search_only(folders: Iterable[int | None]) -> set[int]:
+def search_only(folders: Collection[int]) -> set[int]:
     """Those of the folders that are search-only, or lie in one that is."""
-    if not (keys := {key for key in folders if key}):
-        return set()
-    rows = list(Folder.objects.filter(pk__any=keys).values_list("pk", "parent", "search_only"))
-    above = search_only(parent for _, parent, marked in rows if not marked)
-    return {key for key, parent, marked in rows if marked or parent in above}
+    return {key for key, path in Folder.objects.paths(folders).items() if any(each.search_only for each in path)}

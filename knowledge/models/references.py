@@ -13,11 +13,7 @@ class Anchor(models.Model):
     key = models.TextField(db_collation="C")
 
     class Meta:
-        default_permissions = ()
         indexes = (models.Index(fields=("key", "section"), name="anchor_key"),)
-
-    def __str__(self) -> str:
-        return self.key
 
 
 class Mention(models.Model):
@@ -33,8 +29,4 @@ class Mention(models.Model):
     outside = models.BooleanField()  # It names a law, which the company is not expected to hold.
 
     class Meta:
-        default_permissions = ()
         indexes = (models.Index(fields=("key",), name="mention_key"),)
-
-    def __str__(self) -> str:
-        return self.text

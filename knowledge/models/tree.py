@@ -1,13 +1,13 @@
+import re
 from collections.abc import Iterable
 from typing import Self
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.documents import Document, Revision, Section
-from knowledge.models.folders import Folder
+from knowledge.models.folders import Folder, Hierarchy
 
 
 class Kind(models.TextChoices):
@@ -21,22 +21,11 @@ class Kind(models.TextChoices):
 
 GROUPS = (Kind.TOPIC, Kind.RUN)
 
-# SQL that extends an array of nodes' keys with those of their ancestors.
-AND_ANCESTORS = """ARRAY(WITH RECURSIVE path(id) AS (
-    SELECT unnest({}::bigint[]) UNION SELECT (SELECT parent_id FROM knowledge_node WHERE id = path.id) FROM path
-) SELECT id FROM path)"""
-
 
 class Pin(models.TextChoices):
     CURRENT = "current", _("pinned")
     CHANGED = "changed", _("pinned, but the text below has changed")
     WITHHELD = "withheld", _("withheld, because content below was withdrawn, moved or restricted")
-
-
-class Nodes(models.QuerySet["Node"]):
-    def above(self, keys: Iterable[int]) -> Self:
-        """These nodes and their ancestors."""
-        return self.filter(pk__in=RawSQL(f"SELECT unnest({AND_ANCESTORS.format('%s')})", [list(keys)]))
 
 
 class Node(models.Model):
@@ -73,10 +62,9 @@ class Node(models.Model):
     stale = models.BooleanField(default=False)  # The ancestors of a stale node are stale too.
     version = models.PositiveIntegerField(default=0)  # A compile stores nothing for a node that has moved on.
 
-    objects = Nodes.as_manager()
+    objects = Hierarchy.as_manager()
 
     class Meta:
-        default_permissions = ()
         constraints = (models.UniqueConstraint(fields=("folder",), condition=Q(kind="folder"), name="folder_node"),)
         indexes = (
             models.Index(fields=("folder",), condition=Q(stale=True), name="stale_nodes"),
@@ -84,8 +72,15 @@ class Node(models.Model):
             models.Index(fields=("folder",), condition=~Q(fault=""), name="faulty_nodes"),
         )
 
-    def __str__(self) -> str:
-        return self.label
+    @property
+    def handle(self) -> str:
+        """The short opaque key by which a model names this node. A leaf goes by its section's."""
+        return f"s{self.section_id}" if self.section_id else f"n{self.pk}"
+
+
+def keys_in(handles: Iterable[str], letter: str = "n") -> list[int]:
+    """The keys in nodes' handles, or with "s" in sections'. Other text is passed over."""
+    return [int(handle[1:]) for handle in handles if re.fullmatch(rf"{letter}[1-9][0-9]{{0,17}}", handle)]
 
 
 class Compile(models.Model):
@@ -106,12 +101,6 @@ class Compile(models.Model):
     output_tokens = models.PositiveBigIntegerField(default=0)
     cost = models.FloatField(default=0)
 
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return str(self.folder)
-
 
 class Shape(models.Model):
     """One row: the settings of folders that have none of their own."""
@@ -119,12 +108,6 @@ class Shape(models.Model):
     max_children = models.PositiveSmallIntegerField(default=12)
     max_top = models.PositiveSmallIntegerField(default=8)
     compact = models.BooleanField(default=False)
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"{self.max_children}, {self.max_top}"
 
     @classmethod
     def standard(cls) -> Self:

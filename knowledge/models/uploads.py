@@ -57,8 +57,5 @@ class Outcome(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="outcomes")
     report = models.JSONField()
 
-    class Meta:
-        default_permissions = ()
-
     def __str__(self) -> str:
         return str(self.report["path"])

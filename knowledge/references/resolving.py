@@ -7,11 +7,11 @@ target is exactly a missing one. Every question comes here, so candidates are pl
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from knowledge import section_cache
 from knowledge.access import Reader
@@ -20,21 +20,6 @@ from knowledge.models.references import Anchor, Mention
 from knowledge.parsing.numbering import ordinal
 
 LIMIT = 12  # Sections linked from one mention of a chapter or range, and mentions followed back to one address.
-
-_MENTIONS = """
-SELECT folder, section_id, mention.key, keys, take, paragraph, text, exception FROM ({in_force}) revision
-JOIN knowledge_section section ON section.revision_id = revision.id
-JOIN knowledge_mention mention ON mention.section_id = section.id
-WHERE section_id = ANY(%(wanted)s)
-    OR mention.key = ANY(ARRAY(SELECT key FROM knowledge_anchor WHERE section_id = ANY(%(wanted)s)))
-ORDER BY exception DESC, mention.id
-"""
-_TARGETS = """
-SELECT folder, section_id, anchor.key, number FROM ({in_force}) revision
-JOIN knowledge_section section ON section.revision_id = revision.id
-JOIN knowledge_anchor anchor ON anchor.section_id = section.id
-WHERE anchor.key = ANY(%(wanted)s) ORDER BY section_id
-"""
 
 
 @dataclass(frozen=True)
@@ -87,25 +72,23 @@ def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Lin
     return around(reader, sections, ahead=0, back=10_000)
 
 
-def broken(reader: Reader) -> QuerySet[Mention]:
-    """The references that lead this reader nowhere, each with its section. Those to outside laws don't count."""
-    anchors = Anchor.objects.filter(section__revision__in=reader.revisions()).values("key")
-    met = Mention.objects.filter(section=OuterRef("section"), keys=OuterRef("keys"), key__in=anchors)
-    made = Mention.objects.filter(section__revision__in=reader.revisions(), key=F("keys__0"), outside=False)
-    found = made.filter(~Exists(met))
-    return found.select_related("section__revision__document").defer("section__revision__text").order_by("pk")
-
-
 def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Mention]:
     """Those made in these sections, and those that may mean them. Exceptions come first, so they are the ones kept."""
     found: dict[tuple[object, ...], _Mention] = {}
     referring: dict[str, set[int]] = defaultdict(set)
-    for mention in map(_Mention._make, section_cache.rows_in_force(reader, _MENTIONS, set(pks))):
+    keys = set(Anchor.objects.filter(section__any=pks).values_list("key", flat=True))
+    mentions = _readable(reader, Mention.objects.filter(Q(section__any=pks) | Q(key__in=keys)))
+    for mention in map(_Mention._make, mentions.order_by("-exception", "pk").values_list(*_Mention._fields)):
         if mention.section not in pks and len(referring[mention.key]) < limit:
             referring[mention.key].add(mention.section)
         if mention.section in pks or mention.section in referring[mention.key]:
             found.setdefault((mention.section, mention.take, *mention.keys), mention)
     return list(found.values())
+
+
+def _readable(reader: Reader, rows: QuerySet[Any]) -> QuerySet[Any]:
+    found: QuerySet[Any] = rows.annotate(folder=F("section__revision__document__folder"))
+    return found.filter(section__revision__in=reader.revisions())
 
 
 class _Resolver:
@@ -119,7 +102,8 @@ class _Resolver:
     def resolve(self, mentions: list[_Mention]) -> list[dict[int, None]]:
         """For each mention, the sections that it means, as an ordered set."""
         new: dict[str, list[_Target]] = {key: [] for each in mentions for key in each.keys if key not in self.anchored}
-        for target in map(_Target._make, section_cache.rows_in_force(self.reader, _TARGETS, list(new))):
+        anchors = _readable(self.reader, Anchor.objects.filter(key__in=new)).annotate(number=F("section__number"))
+        for target in map(_Target._make, anchors.order_by("section").values_list(*_Target._fields)):
             new[target.key].append(target)
         self.anchored |= new  # Only now, so that no other thread sees half a list.
         found = []
@@ -146,19 +130,12 @@ class _Resolver:
         """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
         if len({(target.number, target.folder) for target in found}) == len({target.number for target in found}):
             return found
-        own = self._ancestry(home)
-        shared = {pk: len(own & self._ancestry(pk)) + (pk == home) for pk in {target.folder for target in found}}
+        paths = self.reader.folders().paths({home, *(target.folder for target in found)})
+        shared = {pk: len({*paths[home]} & {*path}) + (pk == home) for pk, path in paths.items()}
         best: dict[str, int] = defaultdict(int)
         for target in found:
             best[target.number] = max(best[target.number], shared[target.folder])
         return [target for target in found if shared[target.folder] == best[target.number]]
-
-    def _ancestry(self, folder: int | None) -> set[int | None]:
-        return {folder, *self._ancestry(self._parents[folder])} if folder in self._parents else set()
-
-    @cached_property
-    def _parents(self) -> dict[int | None, int | None]:
-        return dict(self.reader.folders().values_list("pk", "parent"))
 
 
 _resolver = lru_cache(maxsize=8)(_Resolver)

@@ -1,21 +1,19 @@
 """Upload jobs: files wait in Postgres, and a worker imports them with the uploader's rights."""
 
-import logging
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from datetime import date, timedelta
 from itertools import islice
 
-from celery import shared_task
 from django.contrib.auth.models import User
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
-from kombu.exceptions import OperationalError
 
 from knowledge import access
 from knowledge.changes.importing import Import, Report
+from knowledge.database import try_locks
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Folder, Level
 from knowledge.models.uploads import Attachment, Outcome, Upload
@@ -23,13 +21,13 @@ from knowledge.parsing.drafts import File
 from knowledge.parsing.formats.limits import check_size
 from knowledge.parsing.parser_process import ParserProcess
 from knowledge.sources import archives
+from knowledge.transactions import wake_worker
 
 ATTEMPTS = 3  # A file that has taken the worker down this often is given up.
-PATIENCE = timedelta(seconds=20)  # How long a job may wait before the sweep wakes a worker again.
+LONGEST_WAIT = timedelta(seconds=20)  # How long a job may wait before the sweep wakes a worker again.
 PREVIEW_LIFE = timedelta(days=7)
-LOCK_SPACE = 7301
+LOCKS = 7301  # The class of the advisory locks on uploads.
 
-logger = logging.getLogger(__name__)
 State = Upload.State
 
 
@@ -88,8 +86,8 @@ def discard(user: User, upload: Upload) -> None:
 def recover() -> None:
     """Wake a worker for each unfinished job, in case the broker or a worker lost it, and clear old previews."""
     now = timezone.now()
-    for upload in Upload.objects.filter(state__in=Upload.ACTIVE, queued__lt=now - PATIENCE):
-        with _alone(upload.pk) as idle:
+    for upload in Upload.objects.filter(state__in=Upload.ACTIVE, queued__lt=now - LONGEST_WAIT):
+        with try_locks(LOCKS, [upload.pk]) as idle:
             Upload.objects.filter(pk=upload.pk).update(queued=now)
         if idle:
             _wake(upload.pk)
@@ -97,18 +95,17 @@ def recover() -> None:
         _end(upload, State.DISCARDED, State.PREVIEWED)
 
 
-@shared_task(acks_late=True, ignore_result=True)
 def process(pk: int) -> None:
     """Run a job, or go on with it after the last file that was stored. Calling it twice does no harm."""
-    with _alone(pk) as alone:
+    with try_locks(LOCKS, [pk]) as alone:
         active = Upload.objects.filter(pk=pk, state__in=Upload.ACTIVE)
         if alone and active.update(state=State.RUNNING, attempts=F("attempts") + 1):
             upload = Upload.objects.get(pk=pk)
-            with translation.override(upload.language), closing(ParserProcess()) as confinement:
-                _run(upload, confinement)
+            with translation.override(upload.language), closing(ParserProcess()) as parser:
+                _run(upload, parser)
 
 
-def _run(upload: Upload, confinement: ParserProcess) -> None:
+def _run(upload: Upload, parser: ParserProcess) -> None:
     row = Upload.objects.filter(pk=upload.pk)
     if upload.attempts > ATTEMPTS + 1:
         row.update(error=_("The upload keeps stopping the worker. Upload its files one at a time."))
@@ -121,7 +118,7 @@ def _run(upload: Upload, confinement: ParserProcess) -> None:
             row.update(done=F("done") + 1, attempts=1)
 
     job = Import(
-        upload.user, upload.folder, effective=upload.effective, preview=upload.preview, read=confinement.read, keep=keep
+        upload.user, upload.folder, effective=upload.effective, preview=upload.preview, read=parser.read, keep=keep
     )
     statuses = set()
     for report in upload.outcomes.values_list("report", flat=True):
@@ -167,24 +164,4 @@ def _end(upload: Upload, state: str, *before: str) -> bool:
 
 
 def _wake(pk: int) -> None:
-    def send() -> None:
-        try:
-            process.delay(pk)
-        except OperationalError:
-            logger.warning("The broker is down, so upload %d waits for the sweep.", pk)
-
-    transaction.on_commit(send)
-
-
-@contextmanager
-def _alone(pk: int) -> Iterator[bool]:
-    """Take a job's lock if it is free. Postgres releases it when its holder dies, so no lease has to run out."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [LOCK_SPACE, pk])
-        held = cursor.fetchone()[0]
-    try:
-        yield held
-    finally:
-        if held:
-            with suppress(DatabaseError), connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [LOCK_SPACE, pk])
+    wake_worker("knowledge.tasks.process_upload", args=[pk])

@@ -4,59 +4,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cache
-from typing import NamedTuple
 
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from knowledge.access import Reader
-from knowledge.database import fetch
 from knowledge.models import Section
-from knowledge.models.tree import AND_ANCESTORS, Kind, Node, Pin
+from knowledge.models.tree import Kind, Node, Pin, keys_in
 from knowledge.tree.extracts import numbered
 
-NODE_ID = re.compile(r"n([1-9][0-9]{0,17})")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 MOST_ALSO = 3
 MOST_CHILDREN = 100  # Only a folder that is still being compiled, or is search-only, has more.
 
-# A section that has no leaf, being of another day's wording, is found under its document or else its folder.
-_STARTS = """
-SELECT section.id, COALESCE(
-    (SELECT id FROM knowledge_node WHERE section_id = section.id),
-    (SELECT id FROM knowledge_node WHERE document_id = document.id AND kind = 'document'),
-    (SELECT id FROM knowledge_node WHERE folder_id = document.folder_id AND kind = 'folder')
-)
-FROM knowledge_section section
-JOIN knowledge_revision revision ON revision.id = section.revision_id
-JOIN knowledge_document document ON document.id = revision.document_id
-WHERE section.id = ANY(%(keys)s) AND NOT document.withdrawn
-"""
-_ROWS = """
-SELECT node.id, parent_id, also_id, kind, node.folder_id, node.document_id, section_id, rank, folded, label, extract,
-    caption, guide, card, pinned, pin, document.key, revision.effective, revision.until
-FROM knowledge_node node
-LEFT JOIN knowledge_document document ON document.id = node.document_id
-LEFT JOIN knowledge_revision revision ON revision.id = node.revision_id
-WHERE
-"""
-# Ways to choose those rows by a set of keys.
-_NAMED = "node.id = ANY(%(keys)s)"
-_BELOW = "parent_id = ANY(%(keys)s)"
-_ALSO_BELOW = "also_id = ANY(%(keys)s)"
-_OF_FOLDERS = "kind = 'folder' AND node.folder_id = ANY(%(keys)s)"
-_OF_DOCUMENTS = "kind = 'document' AND node.document_id = ANY(%(keys)s)"
-_NAMED_AND_ABOVE = f"node.id = ANY({AND_ANCESTORS.format('%(keys)s')})"
-_WIDE = """
-SELECT key FROM unnest(%(keys)s::bigint[]) key
-WHERE EXISTS (SELECT FROM knowledge_node WHERE parent_id = key OFFSET %(most)s)
-"""
-
 
 @dataclass(frozen=True)
 class TreeEntry:
-    id: str  # `n…` for a node with children, and the section's handle for a leaf.
+    id: str  # A node's handle.
     kind: str
     label: str
     guide: str  # One line.
@@ -70,85 +36,71 @@ class TreeEntry:
         return self.id.startswith("s")
 
 
-class _Row(NamedTuple):
-    pk: int
-    parent: int
-    also: int
-    kind: str
-    folder: int
-    document: int | None
-    section: int | None
-    rank: str
-    folded: bool
-    label: str
-    extract: str
-    caption: str
-    guide: str
-    card: str
-    pinned: str
-    pin: str
-    key: str | None
-    effective: date | None
-    until: date
-
-
 def roots(reader: Reader) -> list[TreeEntry]:
     """The folders that the reader may read, and that hang in no other such folder."""
-    folders = reader.folders().values_list("pk", "parent", "restricted")
-    tops = [key for key, parent, restricted in folders if restricted or parent not in reader.folder_ids]
-    return list(_entries(reader, _rows(reader, _OF_FOLDERS, tops)).values())
+    tops = reader.folders().exclude(inherits_from__any=reader.folder_ids, inherits_from__isnull=False)
+    return list(_entries(reader, _readable(reader, Node.objects.filter(kind=Kind.FOLDER, folder__in=tops))).values())
 
 
 def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """What lies directly below each node or document. Missing and forbidden IDs are left out."""
     parents, documents = _resolve(reader, ids)
-    listed = defaultdict(list)
-    keys = {row.pk for row in parents.values()}
+    below = defaultdict(list)
+    keys = {node.pk for node in parents.values()}
     while keys:
-        for row in (rows := _rows(reader, _BELOW, keys)):
-            listed[row.parent].append(row)
-        keys = {row.pk for row in rows if row.folded} - listed.keys()
+        for node in (nodes := _readable(reader, Node.objects.filter(parent__any=keys))):
+            below[node.parent_id].append(node)
+        keys = {node.pk for node in nodes if node.folded} - below.keys()
 
-    def listing(key: int) -> list[_Row]:
-        return [inner for row in listed[key] for inner in (listing(row.pk) if row.folded else [row])]
+    def listing(key: int) -> list[Node]:
+        return [inner for node in below[key] for inner in (listing(node.pk) if node.folded else [node])]
 
-    shown = {id: _without_boilerplate(listing(parent.pk)) for id, parent in parents.items()}
-    entries = _shortened(reader, _entries(reader, [row for rows in shown.values() for row in rows]))
-    found = {id: [entries[row.pk] for row in rows if row.pk in entries] for id, rows in shown.items()}
+    shown = {id: listing(parent.pk) for id, parent in parents.items()}
+    for siblings in shown.values():
+        _drop_common_exceptions(siblings)
+    entries = _shortened(reader, _entries(reader, [node for nodes in shown.values() for node in nodes]))
+    found = {id: [entries[node.pk] for node in nodes if node.pk in entries] for id, nodes in shown.items()}
     sections = _sections(reader, documents.values())
-    return found | {id: [*map(_bare, sections[key])] for id, key in documents.items() if key in sections}
+    return found | {id: [*map(_section_entry, sections[key])] for id, key in documents.items() if key in sections}
 
 
 def too_wide(entries: Iterable[TreeEntry]) -> set[str]:
     """The IDs of those with more children than a listing holds."""
-    keys = set(_keys(entry.id for entry in entries))
-    return {f"n{key}" for [key] in fetch(_WIDE, keys=keys, most=MOST_CHILDREN)}
+    sizes = Node.objects.filter(parent__any=keys_in(entry.id for entry in entries)).values_list("parent")
+    return {f"n{key}" for key, size in sizes.annotate(Count("pk")) if size > MOST_CHILDREN}
 
 
 def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """For each topic, a few items that are filed under another but would fit here too."""
-    topics = [row.pk for row in _rows(reader, _NAMED, _keys(ids))]
-    rows = _rows(reader, _ALSO_BELOW, topics)
-    entries, found = _entries(reader, rows), defaultdict(list)
-    for row in rows:
-        if row.pk in entries and row.also != row.parent:
-            found[f"n{row.also}"].append(entries[row.pk])
+    nodes = _readable(reader, Node.objects.filter(also__any=keys_in(ids), also__folder__any=reader.folder_ids))
+    entries, found = _entries(reader, nodes), defaultdict(list)
+    for node in nodes:
+        if node.pk in entries and node.also_id != node.parent_id:
+            found[f"n{node.also_id}"].append(entries[node.pk])
     return {id: listed[:MOST_ALSO] for id, listed in found.items()}
 
 
-def trails(reader: Reader, sections: Iterable[Section]) -> dict[int, list[TreeEntry]]:
-    """Each section's ancestors, from the reader's root down, without its own leaf."""
-    keys = [section.pk for section in sections]
-    starts = dict(fetch(_STARTS, keys=set(keys)))
-    found = _paths(reader, [node for node in starts.values() if node])
+def section_paths(reader: Reader, sections: Iterable[Section]) -> dict[int, list[TreeEntry]]:
+    """Each section's ancestors, from the reader's root down.
+
+    A section of another day's wording has no leaf, so it is found under its document or else its folder.
+    """
+    keys = {section.pk for section in sections}
+    starts = dict(Node.objects.filter(section__any=keys).values_list("section", "pk"))
+    if leafless := keys - starts.keys():
+        document = Node.objects.filter(kind=Kind.DOCUMENT, document=OuterRef("revision__document")).values("pk")
+        folder = Node.objects.filter(kind=Kind.FOLDER, folder=OuterRef("revision__document__folder")).values("pk")
+        others = Section.objects.filter(pk__any=leafless, revision__document__withdrawn=False)
+        starts.update(others.values_list("pk", Coalesce(Subquery(document), Subquery(folder), 0)))
+    found = _paths(reader, starts.values())
     return {key: [entry for entry in found.get(starts.get(key, 0), ()) if not entry.is_leaf] for key in keys}
 
 
 def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """The way from the reader's root down to each node or document, which it includes."""
     parents, documents = _resolve(reader, ids)
-    tops = {row.document: row.pk for row in _rows(reader, _OF_DOCUMENTS, documents.values())}
-    starts = {id: row.pk for id, row in parents.items()} | {id: tops.get(key, 0) for id, key in documents.items()}
+    tops = {node.document_id: node.pk for node in _document_nodes(reader, documents.values())}
+    starts = {id: node.pk for id, node in parents.items()} | {id: tops.get(key, 0) for id, key in documents.items()}
     found = _paths(reader, starts.values())
     return {id: found[start] for id, start in starts.items() if found[start]}
 
@@ -157,116 +109,105 @@ def sections_under(reader: Reader, id: str) -> list[Section]:
     """The sections of a document, or of a chapter or run in one."""
     parents, documents = _resolve(reader, [id])
     if id in documents:
-        return _sections(reader, [documents[id]]).get(documents[id], [])
-    if id not in parents or not (document := parents[id].document):
+        return _sections(reader, [documents[id]])[documents[id]]
+    if id not in parents or not parents[id].document_id:
         return []
-    below, keys = [parents[id].pk], set()
-    while rows := list(Node.objects.filter(parent__any=below).values_list("pk", "section")):
-        below = [key for key, section in rows if not section]
-        keys |= {section for _, section in rows}
-    return [section for section in _sections(reader, [document]).get(document, []) if section.pk in keys]
+    leaves = Node.objects.below([parents[id].pk]).values("section")
+    return list(reader.sections().filter(pk__in=leaves).order_by("position"))
 
 
 def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]]:
-    rows = {row.pk: row for row in _rows(reader, _NAMED_AND_ABOVE, starts)}
-    entries = _entries(reader, list(rows.values()))
+    nodes = {node.pk: node for node in _readable(reader, Node.objects.above(starts))}
+    entries = _entries(reader, list(nodes.values()))
 
     @cache
     def path(key: int) -> list[TreeEntry]:
-        if key not in rows:
+        if key not in nodes:
             return []
-        above = path(rows[key].parent)
-        return above if key not in entries or (above and rows[key].folded) else [*above, entries[key]]
+        above = path(nodes[key].parent_id)
+        return above if key not in entries or (above and nodes[key].folded) else [*above, entries[key]]
 
     return {start: path(start) for start in starts}
 
 
-def _keys(ids: Iterable[str]) -> list[int]:
-    return [int(match[1]) for id in ids if (match := NODE_ID.fullmatch(id))]
-
-
-def _resolve(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, _Row], dict[str, int]]:
+def _resolve(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, Node], dict[str, int]]:
     """The nodes that these IDs name, and the documents that have no listing for the reader's day."""
     ids = {id for id in ids if not UNSTORABLE.search(id)}
-    rows = {f"n{row.pk}": row for row in _rows(reader, _NAMED, _keys(ids))}
+    nodes = {f"n{node.pk}": node for node in _readable(reader, Node.objects.filter(pk__any=keys_in(ids)))}
     documents = {}
-    if names := ids - rows.keys():
+    if names := ids - nodes.keys():
         documents = dict(reader.revisions().filter(document__key__in=names).values_list("document__key", "document"))
-        rows |= {row.key or "": row for row in _rows(reader, _OF_DOCUMENTS, documents.values())}
-    parents = {id: row for id, row in rows.items() if _in_force(reader, row) and not row.section}
-    documents |= {id: row.document for id, row in rows.items() if row.kind == Kind.DOCUMENT and row.document}
+        nodes |= {node.document.key: node for node in _document_nodes(reader, documents.values()) if node.document}
+    parents = {id: node for id, node in nodes.items() if _in_force(reader, node) and not node.section_id}
+    documents |= {id: node.document_id or 0 for id, node in nodes.items() if node.kind == Kind.DOCUMENT}
     return parents, {id: document for id, document in documents.items() if id not in parents}
 
 
-def _rows(reader: Reader, choice: str, keys: Iterable[int]) -> list[_Row]:
-    rows = map(_Row._make, fetch(_ROWS + choice, keys=chosen) if (chosen := set(keys)) else [])
-    return sorted((row for row in rows if row.folder in reader.folder_ids), key=lambda row: row.rank)
+def _document_nodes(reader: Reader, documents: Collection[int]) -> list[Node]:
+    return _readable(reader, Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents)) if documents else []
 
 
-def _in_force(reader: Reader, row: _Row) -> bool:
-    return row.effective is None or row.effective <= reader.day < row.until
+def _readable(reader: Reader, nodes: QuerySet[Node]) -> list[Node]:
+    nodes = nodes.select_related("document", "revision").defer("keywords", "revision__text")
+    return sorted((node for node in nodes if node.folder_id in reader.folder_ids), key=lambda node: node.rank)
 
 
-def _entries(reader: Reader, rows: Sequence[_Row]) -> dict[int, TreeEntry]:
+def _in_force(reader: Reader, node: Node) -> bool:
+    return node.revision is None or node.revision.in_force(reader.day)
+
+
+def _entries(reader: Reader, nodes: Sequence[Node]) -> dict[int, TreeEntry]:
     """Guides describe today's wording, so another day's has labels alone."""
     today = reader.day >= timezone.localdate()
-    others = _sections(reader, [row.document for row in rows if row.document and not _in_force(reader, row)])
+    others = _sections(reader, [node.document_id for node in nodes if node.document_id and not _in_force(reader, node)])
     entries = {}
-    for row in rows:
-        if _in_force(reader, row):
-            entries[row.pk] = _entry(row) if today else replace(_entry(row), guide="", about="")
-        elif row.kind == Kind.DOCUMENT and (sections := others.get(row.document or 0)):
-            id = f"n{row.pk}" if sections[1:] else sections[0].handle
-            entries[row.pk] = replace(_bare(sections[0]), id=id, kind=row.kind, label=sections[0].revision.title)
+    for node in nodes:
+        if _in_force(reader, node):
+            entries[node.pk] = _entry(node) if today else replace(_entry(node), guide="", about="")
+        elif node.kind == Kind.DOCUMENT and (sections := others.get(node.document_id or 0)):
+            id, title = f"n{node.pk}" if sections[1:] else sections[0].handle, sections[0].revision.title
+            entries[node.pk] = replace(_section_entry(sections[0]), id=id, kind=node.kind, label=title)
     return entries
 
 
-def _entry(row: _Row) -> TreeEntry:
-    pinned = "" if row.pin == Pin.WITHHELD else row.pinned
-    label = f"{row.label} {row.caption}".strip() if row.kind == Kind.RUN else row.caption or row.label
-    id = f"s{row.section}" if row.section else f"n{row.pk}"
-    extract = row.extract.replace("\n", " ")
-    guide, about = pinned or row.card or row.guide or extract, pinned or row.guide or row.card or extract
-    return TreeEntry(id, row.kind, label, guide, row.folder, row.document, row.key or "", about)
+def _entry(node: Node) -> TreeEntry:
+    pinned, extract = "" if node.pin == Pin.WITHHELD else node.pinned, node.extract.replace("\n", " ")
+    label = f"{node.label} {node.caption}".strip() if node.kind == Kind.RUN else node.caption or node.label
+    guide, about = pinned or node.card or node.guide or extract, pinned or node.guide or node.card or extract
+    key = node.document.key if node.document else ""
+    return TreeEntry(node.handle, node.kind, label, guide, node.folder_id, node.document_id, key, about)
 
 
-def _bare(section: Section) -> TreeEntry:
+def _section_entry(section: Section) -> TreeEntry:
     document = section.revision.document
-    return TreeEntry(
-        section.handle, Kind.SECTION.value, section.label, "", document.folder_id, document.pk, document.key
-    )
+    return TreeEntry(section.handle, "section", section.label, "", document.folder_id, document.pk, document.key)
 
 
-def _sections(reader: Reader, documents: Iterable[int]) -> dict[int, list[Section]]:
+def _sections(reader: Reader, documents: Collection[int]) -> dict[int, list[Section]]:
     found = defaultdict(list)
-    if keys := set(documents):
-        for section in reader.sections().filter(revision__document__any=keys).order_by("position"):
-            found[section.revision.document_id].append(section)
+    for section in (
+        reader.sections().filter(revision__document__any=documents).order_by("position") if documents else ()
+    ):
+        found[section.revision.document_id].append(section)
     return found
 
 
-def _without_boilerplate(siblings: list[_Row]) -> list[_Row]:
-    """An exception that three siblings make in the same words sets none of them apart."""
-    lines = [row.extract.partition("\n") for row in siblings]
-    times = Counter(exception for *_, exception in lines)
-    return [
-        row._replace(extract=first) if times[exception] > 2 else row
-        for row, (first, _, exception) in zip(siblings, lines, strict=True)
-    ]
+def _drop_common_exceptions(siblings: list[Node]) -> None:
+    """An exception that three siblings make in the same words does not help to choose among them."""
+    times = Counter(node.extract.partition("\n")[2] for node in siblings)
+    for node in siblings:
+        first, _, exception = node.extract.partition("\n")
+        if times[exception] > 2:
+            node.extract = first
 
 
 def _shortened(reader: Reader, entries: dict[int, TreeEntry]) -> dict[int, TreeEntry]:
     """Below the folder 就業規則, the document “就業規則 第1条” is listed as “第1条”."""
     articles = {key: entry for key, entry in entries.items() if entry.kind == Kind.DOCUMENT and numbered(entry.label)}
-    if not articles:
-        return entries
-    starts = {row.folder: row.pk for row in _rows(reader, _OF_FOLDERS, (entry.folder for entry in articles.values()))}
-    path = {row.pk: row for row in _rows(reader, _NAMED_AND_ABOVE, starts.values())}
+    folders = reader.folders().inheritance({entry.folder for entry in articles.values()}) if articles else {}
     for key, entry in articles.items():
-        row = path.get(starts[entry.folder])
-        while row:
-            rest = entry.label.removeprefix(row.label)
-            if row.kind == Kind.FOLDER and rest[:1].isspace() and rest.strip():
+        for folder in reversed(folders[entry.folder]):
+            rest = entry.label.removeprefix(folder.name)
+            if rest[:1].isspace() and rest.strip():
                 entries[key] = replace(entry, label=rest.strip())
-            row = path.get(row.parent)
     return entries

@@ -3,20 +3,19 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
 from datetime import timedelta
 
+import pgbulk
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from knowledge import claude
-from knowledge.actions.documents import take_effect
-from knowledge.database import fetch, update_all
+from knowledge.database import fetch, try_locks
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
-from knowledge.transactions import system_transaction, write_transaction
+from knowledge.transactions import write_transaction
 from knowledge.tree.grouping.folders import regroup
 from knowledge.tree.guides.rewriting import rewrite
 from knowledge.tree.guides.writer import Writer
@@ -26,8 +25,6 @@ LOCKS = 0x74726565  # The class of the advisory locks on folders.
 FIRST_RETRY, LAST_RETRY = timedelta(minutes=5), timedelta(days=1)
 POLL_SECONDS = 0.2
 
-_CLAIM = "SELECT id FROM unnest(%(keys)s::int[]) id WHERE pg_try_advisory_lock(%(locks)s, id)"
-_RELEASE = "SELECT pg_advisory_unlock(%(locks)s, id) FROM unnest(%(keys)s::int[]) id"
 _HELD = """
 SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND classid = %(locks)s AND objsubid = 2
 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
@@ -45,7 +42,6 @@ def compile_due() -> None:
 def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
     """Finish all pending work, waiting for the part that other workers hold. Gives the account of its own calls."""
     writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
-    take_effect()
     queue_owed_guides(Compile.objects.all())
     while pending.exists():
         if not _round(pending, writer, progress):
@@ -57,7 +53,7 @@ def queue_owed_guides(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
     owing = compiles.filter(retry__isnull=False)
     if claude.configured() and owing.exists():
-        with system_transaction():
+        with write_transaction(None, changes_content=True):
             folders = set(owing.values_list("pk", flat=True))
             owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
             mark_stale(list(owed.values_list("pk", flat=True)), text_changed=False)
@@ -75,7 +71,7 @@ def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], No
     worked = False
     # Enough to keep the calls flowing, and no more, so that other workers get their share.
     for batch in _chunks(list(ready.order_by("due", "pk")), each_thread=2, without_model=200):
-        with _claimed(batch) as held:
+        with try_locks(LOCKS, batch) as held:
             if folders := list(ready.filter(folder__any=held)):
                 _attempt(folders, writer, progress)
                 worked = True
@@ -83,24 +79,13 @@ def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], No
 
 
 def _unblocked(compiles: QuerySet[Compile]) -> QuerySet[Compile]:
-    below = Compile.objects.filter(folder__parent=OuterRef("pk"), folder__restricted=False, due__isnull=False)
+    below = Compile.objects.filter(folder__inherits_from=OuterRef("pk"), due__isnull=False)
     return compiles.filter(~Exists(below))
 
 
 def _chunks(keys: list[int], each_thread: int, without_model: int) -> Iterator[list[int]]:
     size = each_thread * max(settings.COMPILE_CONCURRENCY, 1) if claude.configured() else without_model
     return (keys[start : start + size] for start in range(0, len(keys), size))
-
-
-@contextmanager
-def _claimed(folders: list[int]) -> Iterator[list[int]]:
-    held = [folder for [folder] in fetch(_CLAIM, keys=folders, locks=LOCKS)]
-    try:
-        yield held
-    finally:
-        # If the connection is lost, so are its locks.
-        with suppress(DatabaseError, InterfaceError):
-            fetch(_RELEASE, keys=held, locks=LOCKS)
 
 
 def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
@@ -130,7 +115,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
         counts = Counter(folder for *_, folder in rows)
         for compile in compiles:
             compile.total, compile.error = max(compile.total, counts[compile.pk]), ""
-        update_all(Compile, compiles, "total", "error")
+        pgbulk.update(Compile, compiles, ["total", "error"])
     parents, versions = {key: parent for key, parent, *_ in rows}, {key: version for key, _, version, _ in rows}
     while parents:  # From the leaves up.
         for chunk in _chunks(sorted(parents.keys() - parents.values()), each_thread=8, without_model=500):
@@ -156,4 +141,4 @@ def _finish(folders: Collection[int]) -> None:
             elif compile.retry is None:
                 compile.retry = now + min(FIRST_RETRY * 4 ** min(compile.attempts, 9), LAST_RETRY)
                 compile.attempts += 1
-        update_all(Compile, compiles, "due", "since", "finished", "retry", "attempts")
+        pgbulk.update(Compile, compiles, ["due", "since", "finished", "retry", "attempts"])

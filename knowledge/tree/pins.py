@@ -1,7 +1,6 @@
 """Guides as their editors see them, and rewrite them."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -11,12 +10,11 @@ from django.utils.translation import gettext as _
 from knowledge.access import folder_ids, require
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
-from knowledge.models.tree import Kind, Node, Pin
+from knowledge.models.tree import Kind, Node, Pin, keys_in
 from knowledge.transactions import write_transaction
 from knowledge.tree.guides.writer import explain
 
 LONGEST = 1000
-ENTRY_ID = re.compile(r"([ns])([1-9][0-9]{0,17})")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Guide:
     version: int
 
 
-def guides(user: User, ids: Iterable[str]) -> dict[str, Guide]:
+def guides(user: User, ids: Collection[str]) -> dict[str, Guide]:
     """Missing IDs, and those in folders where the user may not edit, are left out."""
     return {guide.id: guide for guide in _guides(user, _named(ids))}
 
@@ -50,7 +48,7 @@ def fallbacks(user: User, folder: Folder) -> list[Guide]:
 def pin(user: User, id: str, text: str, version: int) -> None:
     """Put an editor's words in place of a guide, or with no words give it back to the compiler."""
     text = " ".join(text.replace("\0", "").split())
-    with write_transaction(user) as change:
+    with write_transaction(user) as write:
         if not (node := _named([id]).first()):
             raise NotFound
         require(user, Level.EDIT, node.folder_id)
@@ -59,14 +57,11 @@ def pin(user: User, id: str, text: str, version: int) -> None:
         if text and node.version != version:
             raise Refused(_("The text below this guide changed while you were writing: look at it again."))
         Node.objects.filter(pk=node.pk).update(pinned=text, pin=Pin.CURRENT if text else "")
-        change.log("guide.pinned" if text else "guide.unpinned", folder=node.folder_id, node=id)
+        write.log("guide.pinned" if text else "guide.unpinned", folder=node.folder_id, node=id)
 
 
-def _named(ids: Iterable[str]) -> QuerySet[Node]:
-    keys: dict[str, list[int]] = {"n": [], "s": []}
-    for match in filter(None, map(ENTRY_ID.fullmatch, ids)):
-        keys[match[1]].append(int(match[2]))
-    return Node.objects.filter(Q(pk__any=keys["n"], section=None) | Q(section__any=keys["s"]))
+def _named(ids: Collection[str]) -> QuerySet[Node]:
+    return Node.objects.filter(Q(pk__any=keys_in(ids), section=None) | Q(section__any=keys_in(ids, "s")))
 
 
 def _guides(user: User, nodes: QuerySet[Node]) -> list[Guide]:
@@ -78,7 +73,7 @@ def _guides(user: User, nodes: QuerySet[Node]) -> list[Guide]:
         asked = node.parent if node.section_id and node.parent else node
         found.append(
             Guide(
-                id=f"s{node.section_id}" if node.section_id else f"n{node.pk}",
+                id=node.handle,
                 folder=node.folder_id,
                 label=node.caption if node.kind == Kind.TOPIC and node.caption else node.label,
                 text=pinned or written or node.extract,

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import Reader, editable_documents
 from knowledge.models import Document, Revision
-from knowledge.references import resolving
+from knowledge.references import checking, resolving
 from portal.admin.base import paged
 from portal.admin.editor import Editor
 from portal.admin.hierarchy import Hierarchy
@@ -89,7 +89,7 @@ class DocumentAdmin(Editor, RevisionPages, ReferencePages, SelectionPages):
         document, hierarchy, reader = revision.document, Hierarchy(request.user), Reader.of(request.user)
         page = paged(request, sections_of(revision), SECTIONS_A_PAGE)
         incoming = resolving.referrers(reader, page)
-        broken = resolving.broken(reader).filter(section__any=[each.pk for each in page]).values_list("section", "text")
+        broken = checking.broken(reader).filter(section__any=[each.pk for each in page]).values_list("section", "text")
         for section in page:
             section.referrers = incoming[section.pk]
             section.broken = [text for source, text in broken if source == section.pk]

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Document, Level
-from knowledge.references import resolving
+from knowledge.references import checking
 from portal.admin.base import ScopedAdmin, paged
 from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
@@ -24,13 +24,13 @@ def broken_references(user: User) -> list[int]:
 
 @lru_cache(maxsize=16)  # Any change to content or access makes another Reader.
 def _broken(reader: Reader) -> list[tuple[int, int]]:
-    return list(resolving.broken(reader).values_list("pk", "section__revision__document__folder"))
+    return list(checking.broken(reader).values_list("pk", "section__revision__document__folder"))
 
 
 class ReferencePages(ScopedAdmin[Document]):
     def references_page(self, request: SignedIn) -> HttpResponse:
         page = paged(request, broken_references(request.user))
-        page.object_list = resolving.broken(Reader.of(request.user)).filter(pk__any=page.object_list)
+        page.object_list = checking.broken(Reader.of(request.user)).filter(pk__any=page.object_list)
         for mention in page:
             mention.page = mention.section.position // SECTIONS_A_PAGE + 1
             before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)

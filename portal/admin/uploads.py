@@ -107,7 +107,7 @@ class UploadAdmin(ScopedAdmin[Upload]):
             upload=upload,
             page=paged(request, sorted(rows, key=lambda row: not row["error"])),
             tally=Counter((row["label"], row["tone"]) for row in rows).most_common(),
-            stalled=upload.state == Upload.State.WAITING and timezone.now() - upload.created > uploading.PATIENCE,
+            stalled=upload.state == Upload.State.WAITING and timezone.now() - upload.created > uploading.LONGEST_WAIT,
             unread=not hierarchy.grants(upload.folder_id),
             managed=upload.folder_id in hierarchy.managed,
         )

@@ -7,7 +7,9 @@ import psycopg
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
+from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
+from django.dispatch import receiver
 
 from knowledge.errors import Refused
 
@@ -21,6 +23,18 @@ def connect() -> psycopg.Connection[Any]:
     except psycopg.Error as error:
         cause = str(error).partition("\n")[0].removeprefix("connection failed: ")
         raise Refused(f"Cannot reach PostgreSQL ({cause}): check DATABASE_URL and the server.") from error
+
+
+@receiver(connection_created)
+def replace_dead_connections(connection: Any, **_: Any) -> None:
+    """After Postgres restarts, every connection in the pool is dead, so drop them all at the first.
+
+    The pool's own check waits longer after each one that it finds, and a request would time out behind a few.
+    """
+    if connection.pool and not connection.is_usable():
+        connection.close()
+        connection.pool.drain()
+        connection.connect()
 
 
 def disconnect() -> None:

@@ -1,6 +1,5 @@
 """Running the web server."""
 
-import gc
 import socket
 from importlib import import_module
 
@@ -40,4 +39,3 @@ def _warm_up() -> None:
     import_module("portal.urls")
     if claude.configured():
         import_module("agent.navigators.claude")
-    gc.freeze()  # Or each full collection would go through every module again.

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from knowledge.access import Reader
 from knowledge.changes.comparison import compare
 from knowledge.errors import NotFound
-from knowledge.models import Folder, Revision, Section
+from knowledge.models import Revision, Section
 from knowledge.search import search
 from portal.guard import SignedIn, page
 from portal.pages.passages import SECTIONS_A_PAGE, citation_url, new_headings, outdated, passages, section_url
@@ -70,7 +70,7 @@ def library(request: SignedIn, pk: int | None = None) -> HttpResponse:
         earlier = reader.history().filter(document=OuterRef("document")).exclude(pk=OuterRef("pk"))
         context["recent"] = wordings.annotate(revises=Exists(earlier)).order_by("-effective", "-pk")[:10]
     else:
-        *context["crumbs"], context["folder"] = _path(folders, pk)
+        *context["crumbs"], context["folder"] = reader.folders().paths([pk])[pk]
         listed = Paginator(wordings.filter(document__folder=pk).order_by("document_id"), 100)
         context["documents"] = listed.get_page(request.GET.get("page"))
     return render(request, "portal/pages/library.html", context)
@@ -86,10 +86,11 @@ def document(request: SignedIn, key: str) -> HttpResponse:
         raise NotFound
     number = cited.position // SECTIONS_A_PAGE + 1 if cited else request.GET.get("page")
     current = Paginator(sections, SECTIONS_A_PAGE).get_page(number)
+    folder = opened.revision.document.folder_id
     context = {
         "page": current,
         "contents": list(zip(outline, new_headings(outline), map(section_url, outline), strict=True)),
-        "crumbs": _path(opened.reader.folders().in_bulk(), opened.revision.document.folder_id),
+        "crumbs": opened.reader.folders().paths([folder])[folder],
     }
     return render(request, "portal/pages/document.html", context | _shown(opened, list(current), cited))
 
@@ -149,7 +150,3 @@ def _found(section: Section, position: int) -> dict[str, Any]:
     place = {"document": revision.document.key, "revision": revision.number, "section": section.key}
     url = citation_url(place | {"paragraph": position + 1})
     return {"section": section, "url": url, "text": plain_text(section.paragraphs[position])}
-
-
-def _path(folders: dict[int, Folder], pk: int | None) -> list[Folder]:
-    return [*_path(folders, folders[pk].parent_id), folders[pk]] if pk in folders else []

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 
 from knowledge.access import Reader
 from knowledge.models import Section
+from knowledge.models.documents import in_force
 from knowledge.references import resolving
 from portal.rendering import document_html
 
@@ -72,6 +73,6 @@ def outdated(reader: Reader, sections: QuerySet[Section]) -> set[tuple[str, int]
 
     `sections` holds every wording of each section, from `reader.past_sections()`.
     """
-    rows = list(sections.values_list("key", "revision__number", "revision__until", "paragraphs"))
-    current = {key: paragraphs for key, _, until, paragraphs in rows if until > reader.day}
-    return {(key, number) for key, number, _, paragraphs in rows if current.get(key) != paragraphs}
+    rows = list(sections.values_list("key", "revision__number", "revision__effective", "revision__until", "paragraphs"))
+    current = {key: paragraphs for key, _, start, until, paragraphs in rows if in_force(start, until, reader.day)}
+    return {(key, number) for key, number, *_, paragraphs in rows if current.get(key) != paragraphs}

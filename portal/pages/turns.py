@@ -92,7 +92,7 @@ def looked(step: StepView) -> Iterator[tuple[str, str]]:
 def short_labels(place: Place) -> list[str]:
     """The labels down to a place, none beginning with one that is above it."""
     labels: list[str] = []
-    for _id, label in place.trail:
+    for _id, label in place.path:
         labels.append(min((label.removeprefix(f"{above} ") for above in labels), key=len, default=label))
     return labels
 

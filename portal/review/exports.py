@@ -19,7 +19,7 @@ from django.views.decorators.http import require_POST
 
 from agent.audit import chain
 from agent.history.paging import page_of
-from agent.history.steps import StepView, steps_of
+from agent.history.steps import Place, StepView, steps_of
 from agent.history.visibility import WalkView, views
 from agent.models import Review, Walk
 from agent.walk.streaming import with_database
@@ -95,8 +95,12 @@ def _fields(view: WalkView) -> dict[str, Any]:
 
 
 def _json_line(view: WalkView, steps: list[StepView]) -> str:
-    taken = [vars(step) | {"places": [*map(vars, step.places)]} for step in steps]
+    taken = [vars(step) | {"places": [*map(_place, step.places)]} for step in steps]
     return json.dumps(_fields(view) | {"steps": taken}, cls=DjangoJSONEncoder, ensure_ascii=False) + "\n"
+
+
+def _place(place: Place) -> dict[str, Any]:
+    return {"action": place.action, "trail": place.path, "section": place.section}
 
 
 def _cells(view: WalkView) -> Iterable[object]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from agent.history.steps import Place, StepView
 from portal.pages.turns import short_labels
 
-Trail = tuple[tuple[str, str], ...]  # The ID and label of each node, from the top down.
+Path = tuple[tuple[str, str], ...]  # The ID and label of each node, from the top down.
 
 
 @dataclass
@@ -29,20 +29,20 @@ def draw(steps: Sequence[StepView], cited: Collection[str]) -> list[Stop]:
         for place in _visited(step):
             stop = top
             for depth, label in enumerate(short_labels(place)):
-                trail = tuple(place.trail[: depth + 1])
-                stop = stop.below.setdefault(trail[-1][0], Stop(label, left=trail in left))
+                path = tuple(place.path[: depth + 1])
+                stop = stop.below.setdefault(path[-1][0], Stop(label, left=path in left))
             stop.state = "cited" if place.section in cited else "read" if place.action == "read" else "opened"
             if numbers[step.number] not in stop.moves:
                 stop.moves.append(numbers[step.number])
     return list(top.below.values())
 
 
-def backtracks(steps: Sequence[StepView], cited: Collection[str]) -> set[Trail]:
+def backtracks(steps: Sequence[StepView], cited: Collection[str]) -> set[Path]:
     """The nodes that the model chose to enter and then left for somewhere else, citing nothing under them.
 
     Several calls in one turn are tries side by side, and what a search brings up was not chosen.
     """
-    chosen: set[Trail] = set()
+    chosen: set[Path] = set()
     last_inside: dict[str, int] = {}
     fruitful: set[str] = set()
     turn = last_turn = 0
@@ -50,7 +50,7 @@ def backtracks(steps: Sequence[StepView], cited: Collection[str]) -> set[Trail]:
         turn += step.kind == "call"
         last_turn = turn if step.kind == "tool" else last_turn
         for place in _visited(step):
-            nodes = tuple(place.trail[:-1] if place.section else place.trail)
+            nodes = tuple(place.path[:-1] if place.section else place.path)
             fruitful.update(key for key, _label in nodes if place.section in cited)
             if nodes and step.data.get("name") in ("list_children", "read_document"):
                 chosen.add(nodes)

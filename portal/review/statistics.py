@@ -22,7 +22,7 @@ from knowledge.tree import browsing
 from portal.guard import SignedIn, page
 from portal.review.charts import Chart, Series
 from portal.review.filters import moment
-from portal.review.route import Trail, backtracks
+from portal.review.route import Path, backtracks
 from portal.review.topics import by_topic
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
@@ -87,18 +87,18 @@ def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
     long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
     visibility = WalkVisibility.of(reviewer, long)
     steps, left = routes(visibility, long), defaultdict(list)
-    trails: dict[str, Trail] = {}
+    routes_to: dict[str, Path] = {}
     for view in map(visibility.view, long):
-        for trail in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
-            node = trail[-1][0]
+        for path in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
+            node = path[-1][0]
             left[node].append(view.walk)
-            trails.setdefault(node, trail)
+            routes_to.setdefault(node, path)
     worst = sorted(left, key=lambda node: -len(left[node]))[:ROWS]
     paths = browsing.paths(Reader.of(reviewer), worst)
     editable = folder_ids(reviewer, Level.EDIT) if reviewer.is_staff else frozenset()
     return [
         {
-            "place": " › ".join(label for _id, label in trails[node]),
+            "place": " › ".join(label for _id, label in routes_to[node]),
             "walks": left[node],
             "entry": (entry := paths[node][-1] if paths.get(node) else None),
             "editable": entry and entry.folder in editable,

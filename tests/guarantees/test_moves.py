@@ -6,7 +6,7 @@ import pytest
 
 from agent.context import tools
 from agent.context.excerpts import Excerpt
-from agent.context.tree_map import Outline
+from agent.context.tree_map import TreeMap
 from agent.history.visibility import readable_by, view
 from agent.models import Walk
 from knowledge.actions.documents import move
@@ -22,7 +22,7 @@ QUESTION = "How many days of annual leave?"
 def pay(company):
     place = folder("Pay", company.rules)
     write(place, "grades", "# Grades\n\nThere are nine grades.")
-    with patch("agent.context.opening.outline", lambda reader, budget: Outline(Excerpt(), frozenset())):
+    with patch("agent.context.opening.tree_map", lambda reader, budget: TreeMap(Excerpt(), frozenset())):
         yield place
 
 

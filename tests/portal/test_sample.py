@@ -8,7 +8,7 @@ from knowledge.access import Reader
 from knowledge.actions.documents import set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision
-from knowledge.references import resolving
+from knowledge.references import checking
 from portal import sample
 from tests.company import write
 
@@ -42,7 +42,7 @@ def test_the_company_has_three_roles_and_answers_its_own_questions():
     }
     assert [Reader.of(user).revisions().count() for user in users.values()] == [12, 10, 10]
     assert not Folder.objects.filter(contact="").exists()
-    assert not resolving.broken(Reader.of(users["admin"]))
+    assert not checking.broken(Reader.of(users["admin"]))
     for language, questions in sample.QUESTIONS.items():
         for question, (document, label) in zip(questions, ANSWERS[language], strict=True):
             cited = [

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
 from knowledge.actions import compiles
+from knowledge.actions.documents import take_effect
 from knowledge.errors import Refused
 from knowledge.models import Folder
 from knowledge.models.tree import Node
@@ -41,6 +42,7 @@ class Command(BaseCommand):
                 self.stderr.write(_("Estimate: %(calls)d model calls, $%(cost).2f.") % asdict(estimate))
             compiles.recompile(None, None)
         self.reported = time.monotonic()
+        take_effect()
         writer = compile_now(self._progress)
         faults = list(Node.objects.exclude(fault="").values_list("fault", flat=True))
         measures = status.measure(list(Folder.objects.values_list("pk", flat=True)))

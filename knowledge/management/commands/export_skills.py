@@ -24,6 +24,6 @@ class Command(BaseCommand):
         except OSError as error:
             cause = {"path": directory, "cause": error.strerror or error}
             raise Refused(_("“%(path)s” cannot be written: %(cause)s.") % cause) from None
-        with write_transaction(None) as change:
-            change.log("skills.exported", reader=user.username, skills=count)
+        with write_transaction(None) as write:
+            write.log("skills.exported", reader=user.username, skills=count)
         self.stderr.write(_("Skills written to %(path)s: %(count)d") % {"path": directory, "count": count})

@@ -45,7 +45,7 @@ class Command(BaseCommand):
                 self._print(report, options["json"])
                 failed, total = failed + (report["status"] == "failed"), total + 1
         first = Document.objects.filter(key=next(iter(job.claimed), "")).first()
-        if first and not grants_on(first.folder):
+        if first and not grants_on([first.folder_id])[first.folder_id]:
             self.stderr.write(_("Only superusers can read this folder so far. Grant it to a group with --readers."))
         if failed:
             raise Refused(_("%(failed)d of %(total)d files were not imported.") % {"failed": failed, "total": total})

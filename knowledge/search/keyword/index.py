@@ -14,6 +14,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.models.documents import in_force
 from knowledge.search.keyword.words import STOP, words
 
 # How much one occurrence counts, in quarters. The lead is the start of the text, which tends to name its subject.
@@ -117,8 +118,8 @@ class Index:
 
     def visible(self, folders: Collection[int], day: date) -> NDArray[np.bool_]:
         """Which rows lie in these folders and are in force on this day."""
-        in_force = (self.rows["effective"] <= day.toordinal()) & (self.rows["until"] > day.toordinal())
-        return in_force & np.isin(self.rows["folder"], list(folders))
+        current: NDArray[np.bool_] = in_force(self.rows["effective"], self.rows["until"], day.toordinal())
+        return current & np.isin(self.rows["folder"], list(folders))
 
     def find(self, texts: Iterable[str], visible: NDArray[np.bool_]) -> tuple[Rows, Rows, NDArray[np.float64]]:
         """For each visible row that holds one of these terms: which term, which row, and how often."""

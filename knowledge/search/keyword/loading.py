@@ -10,7 +10,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from knowledge.access import Reader
-from knowledge.models import Document, Section
+from knowledge.models import Document, Revision, Section
 from knowledge.search.keyword.index import Index, IndexedSection
 from knowledge.search.keyword.query import names_of
 
@@ -50,9 +50,7 @@ def _refreshed(copy: Copy, reader: Reader) -> Copy:
     index, since = copy.index, copy.since
     if not copy.covers(reader):
         since = reader.day if reader.day >= timezone.localdate() else date.min
-    wanted = Section.objects.filter(
-        revision__document__withdrawn=False, revision__cancelled=False, revision__until__gt=since
-    )
+    wanted = Section.objects.filter(revision__in=Revision.objects.published(date.max).filter(until__gt=since))
     if copy.covers(reader) and not index.mostly_replaced():
         # A write that lands between the two queries has a later version than the reader's, so it is read again.
         changed = list(Document.objects.filter(version__gt=copy.version).values_list("pk", flat=True))

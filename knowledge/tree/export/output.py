@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from knowledge.access import Reader
+from knowledge.database import snapshot
 from knowledge.errors import Refused
 from knowledge.tree.export import skills
 
@@ -44,10 +44,7 @@ def write(reader: Reader, directory: Path) -> int:
 
 def _snapshot(reader: Reader) -> dict[str, str]:
     """The files as of one moment, whatever is saved or compiled while they are made."""
-    outermost = not connection.in_atomic_block
-    with transaction.atomic(), connection.cursor() as cursor:
-        if outermost:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    with snapshot():
         return skills.files(Reader.of(reader.user, reader.day))
 
 

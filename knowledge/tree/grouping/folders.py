@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 
+import pgbulk
 from django.db.models import Count, F
 from django.db.models.functions import Left
 
-from knowledge.database import update_all
 from knowledge.models import Revision
 from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin, Shape
-from knowledge.transactions import system_transaction, write_transaction
+from knowledge.transactions import write_transaction
 from knowledge.tree.balancing import Group, Runs, balance, members, recall
 from knowledge.tree.extracts import describe, numbered
 from knowledge.tree.nodes.staleness import erase, erase_cards
@@ -33,7 +33,7 @@ def regroup(folders: Collection[int]) -> None:
         waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
     for node in long:
         regrouping = Regrouping(node, shape.of(node.folder))
-        with system_transaction():
+        with write_transaction(None, changes_content=True):
             if Node.objects.filter(pk=node.pk, version=node.version).exists():
                 regrouping.store()
                 waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)
@@ -88,8 +88,8 @@ class Regrouping:
             if member.also_id != also:
                 member.also_id, changed[member.pk] = also, member
         changed |= {node.pk: node for node in reparented if node.kind not in GROUPS}
-        update_all(Node, changed.values(), "parent_id", "also_id", "keywords")
-        update_all(Node, self.nodes.values(), "parent_id", "kind", "label", "extract", "rank", "folded")
+        pgbulk.update(Node, changed.values(), ["parent_id", "also_id", "keywords"])
+        pgbulk.update(Node, self.nodes.values(), ["parent_id", "kind", "label", "extract", "rank", "folded"])
         Node.objects.filter(pk__any=self.stored.keys() - {node.pk for node in self.nodes.values()}).delete()
         return reparented
 

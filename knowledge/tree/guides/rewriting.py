@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import pgbulk
 from django.conf import settings
 from django.db.models import F
 
 from knowledge import claude, pricing
-from knowledge.database import update_all
 from knowledge.models import Section
 from knowledge.models.folders import search_only
 from knowledge.models.tree import GROUPS, Compile, Kind, Node
-from knowledge.transactions import system_transaction
+from knowledge.transactions import write_transaction
 from knowledge.tree.extracts import describe
 from knowledge.tree.guides.writer import Brief, Child, Writer, Written
 from knowledge.tree.nodes.staleness import children_of, set_words
@@ -37,7 +37,7 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
     asking = [job for job in jobs if job.brief]
     for job, written in zip(asking, writer.write([job.brief for job in jobs if job.brief]), strict=True):
         job.written = written
-    with system_transaction():
+    with write_transaction(None, changes_content=True):
         current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
         _account(jobs)
         _store([job for job in jobs if current.get(job.node.pk) == job.node.version])
@@ -45,7 +45,7 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
 
 def _give_briefs(jobs: Sequence[Job]) -> None:
     """Decide which nodes need the model, and finish the others."""
-    unwritten = search_only(job.node.folder_id for job in jobs)
+    unwritten = search_only({job.node.folder_id for job in jobs})
     wanted = [job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.digest)]
     leaves = [child.section_id for job in wanted for child in job.children if child.section_id]
     texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))
@@ -97,9 +97,9 @@ def _store(jobs: Sequence[Job]) -> None:
             if (child := job.children[index]).kind != Kind.FOLDER:
                 child.card, words[child.pk] = card.line, card.words
                 carded.append(child)
-    columns = ("label", "extract", "caption", "guide", "digest", "fault", "stale")
-    update_all(Node, [job.node for job in jobs], *columns)
-    update_all(Node, carded, "card")
+    columns = ["label", "extract", "caption", "guide", "digest", "fault", "stale"]
+    pgbulk.update(Node, [job.node for job in jobs], columns)
+    pgbulk.update(Node, carded, ["card"])
     # A leaf whose text is the same may have passed to a new revision's section in the meantime.
     leaves = Node.objects.filter(pk__any=words).values_list("pk", "section")
     set_words({section: words[key] for key, section in leaves if section})

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import pgbulk
 from django.utils import timezone
 
-from knowledge.database import update_all
 from knowledge.models import Document, Folder, Revision, Section
 from knowledge.models.tree import Compile, Kind, Node, Pin, Shape
 from knowledge.tree.extracts import rank
@@ -37,7 +37,7 @@ def reshape(folder: Folder, before: Shape, now: Shape) -> None:
 
 def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
     """Gives the nodes from which a document has departed."""
-    in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys)
+    in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys, document__withdrawn=False)
     titles = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
     old, sections = defaultdict(list), defaultdict(list)
     for node in Node.objects.filter(document__any=keys):
@@ -102,7 +102,7 @@ def _carry_words(planted: dict[int, int | None], kept: list[Node], gone: list[in
 
 def _store(level: list[Branch]) -> None:
     while level:
-        update_all(Node, [branch.node for branch in level if branch.node.pk], *COLUMNS)
+        pgbulk.update(Node, [branch.node for branch in level if branch.node.pk], COLUMNS)
         Node.objects.bulk_create([branch.node for branch in level if not branch.node.pk], BATCH)
         for branch in level:
             for child in branch.children:

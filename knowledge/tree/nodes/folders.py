@@ -14,7 +14,7 @@ def sync_folder_node(folder: Folder, before: Folder | None) -> None:
     node = folder_nodes([folder.pk])[folder.pk]
     if before is None:
         return
-    if (before.parent_id, before.restricted) != (folder.parent_id, folder.restricted):
+    if before.inherits_from != folder.inherits_from:
         left = node.parent_id
         node.parent_id, node.also_id, node.folded = _host(folder), None, False
         node.save(update_fields=["parent", "also", "folded"])
@@ -23,7 +23,7 @@ def sync_folder_node(folder: Folder, before: Folder | None) -> None:
     if before.name != folder.name:
         Node.objects.filter(pk=node.pk).update(label=folder.name, rank=rank(folder.name))
         _rejoin_siblings(node)
-    was_search_only = before.search_only or bool(search_only([before.parent_id]))
+    was_search_only = before.search_only or bool(search_only([before.parent_id or 0]))
     if was_search_only != bool(search_only([folder.pk])):
         mark_folders_stale(folder.subtree())
 
@@ -45,7 +45,7 @@ def folder_nodes(keys: Collection[int]) -> dict[int, Node]:
             folder.pk: Node(
                 kind=Kind.FOLDER,
                 folder=folder,
-                parent=hosts[folder.parent_id] if folder.parent_id and not folder.restricted else None,
+                parent=hosts.get(folder.inherits_from),
                 label=folder.name,
                 rank=rank(folder.name),
             )
@@ -61,9 +61,7 @@ def folder_nodes(keys: Collection[int]) -> dict[int, Node]:
 
 
 def _host(folder: Folder) -> int | None:
-    if folder.restricted or folder.parent_id is None:
-        return None
-    return folder_nodes([folder.parent_id])[folder.parent_id].pk
+    return folder_nodes([folder.inherits_from])[folder.inherits_from].pk if folder.inherits_from else None
 
 
 def _rejoin_siblings(node: Node) -> None:

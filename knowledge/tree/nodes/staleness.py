@@ -1,27 +1,22 @@
 """What a write does to the guides above it. Everything here runs inside the write's transaction."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 
-from celery import current_app
+import pgbulk
 from django.conf import settings
-from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Least
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
-from knowledge.database import update_all
-from knowledge.models import ContentVersion, Document, Section
+from knowledge.models import Document, Section
 from knowledge.models.tree import GROUPS, Compile, Kind, Node, Pin
 from knowledge.search.keyword.index import encode
+from knowledge.transactions import current_write
 from knowledge.tree.extracts import describe
 
 LONGEST_WAIT = timedelta(minutes=5)  # Saves that never pause cannot put a compile off for longer.
-
-logger = logging.getLogger(__name__)
 
 
 def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
@@ -40,7 +35,7 @@ def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
     now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
     compiles.filter(due=None).update(since=now, total=0, calls=0, input_tokens=0, output_tokens=0, cost=0)
     compiles.update(due=Least(Value(now + timedelta(seconds=settings.COMPILE_DELAY)), F("since") + LONGEST_WAIT))
-    wake_on_commit()
+    current_write.get().needs_compile = True
 
 
 def mark_folders_stale(folders: Collection[int]) -> None:
@@ -48,18 +43,6 @@ def mark_folders_stale(folders: Collection[int]) -> None:
     mark_stale(
         list(Node.objects.filter(folder__any=folders, section=None).values_list("pk", flat=True)), text_changed=False
     )
-
-
-def wake_on_commit() -> None:
-    if not any(queued is _wake for _, queued, _ in connection.run_on_commit):
-        transaction.on_commit(_wake)
-
-
-def _wake() -> None:
-    try:
-        current_app.send_task("knowledge.tasks.compile_pending", countdown=settings.COMPILE_DELAY)
-    except OperationalError:
-        logger.warning("The broker is down, so the next sweep will start the compile.")
 
 
 def ask_to_regroup(folders: Iterable[int]) -> None:
@@ -112,9 +95,9 @@ def set_words(words: dict[int, str]) -> None:
     for section in sections:
         section.words = words[section.pk]
         section.terms = encode(section.revision.title, section.trail, section.label, section.paragraphs, section.words)
-    update_all(Section, sections, "words", "terms")
+    pgbulk.update(Section, sections, ["words", "terms"])
     documents = Document.objects.filter(pk__any={section.revision.document_id for section in sections})
-    documents.update(version=ContentVersion.objects.get().version)
+    documents.update(version=current_write.get().version)
 
 
 def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
@@ -138,4 +121,4 @@ def redescribe(nodes: Sequence[Node]) -> None:
     for node in nodes:
         if node.parent_id not in fresh:
             visit(node)
-    update_all(Node, nodes, "label", "extract", "rank")
+    pgbulk.update(Node, nodes, ["label", "extract", "rank"])

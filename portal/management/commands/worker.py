@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
-from kombu.transport.redis import Transport
 
 from portal.celery import app
 from portal.operations import database
@@ -22,8 +21,6 @@ class Command(BaseCommand):
         database.disconnect()  # Forked children must not share a connection.
         if not settings.PRODUCTION:
             warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-        # If the broker goes while a task runs, kombu 5.7 raises this from the dead channel, and the worker would exit.
-        Transport.connection_errors += (AttributeError,)
         arguments = [f"--concurrency={concurrency}", f"--hostname={name}@%h"]
         arguments += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.start(["--quiet", "worker", *arguments, *(["--beat"] if with_scheduler else [])])

@@ -11,7 +11,7 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from agent.audit import chain, checkpoint
-from agent.audit.accounts import acting
+from agent.audit.receivers import acting
 from agent.audit.retention import purge
 from agent.audit.verification import verify
 from agent.history import remarks

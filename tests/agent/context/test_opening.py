@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agent.context.signposts import find, signposts
-from agent.context.tree_map import outline
+from agent.context.tree_map import tree_map
 from agent.history.steps import walk_record
 from agent.models import Origin, Status
 from agent.walk.asking import ask
@@ -32,19 +32,19 @@ def asked(user, question):
 
 
 def test_a_small_library_is_mapped_whole_and_the_map_is_shared_until_a_write(company):
-    mapped = outline(Reader.of(company.employee), 3000)
+    mapped = tree_map(Reader.of(company.employee), 3000)
     assert all(section.handle in mapped.ids for section in Reader.of(company.employee).sections())
     assert "Zephyr" not in mapped.excerpt.text
-    assert outline(Reader.of(company.reviewer), 3000) is mapped
-    assert outline(Reader.of(company.outsider), 3000).excerpt.text == ""
+    assert tree_map(Reader.of(company.reviewer), 3000) is mapped
+    assert tree_map(Reader.of(company.outsider), 3000).excerpt.text == ""
     move(None, [company.leave], company.secrets)
-    assert "Leave" not in outline(Reader.of(company.employee), 3000).excerpt.text
+    assert "Leave" not in tree_map(Reader.of(company.employee), 3000).excerpt.text
 
 
 def test_a_folder_too_wide_to_list_takes_nothing_from_the_rest_of_the_map(company):
     minutes = folder("Minutes", readers=["Staff"], search_only=True)
     publish(None, [Wording(Document(key=f"m{n}", folder=minutes), f"Meeting {n}", "Agreed.", None) for n in range(101)])
-    mapped = outline(Reader.of(company.employee), 3000).excerpt.text
+    mapped = tree_map(Reader.of(company.employee), 3000).excerpt.text
     assert "Minutes" in mapped
     assert "Meeting" not in mapped
     assert "Sick leave" in mapped
@@ -55,9 +55,9 @@ def test_a_large_library_keeps_every_budget(company):
         articles = [(f"手当の支給<map>その{k}" * 3, "手当を支給する。" * (1 + k * n)) for k in range(30)]
         write(folder(f"部門{n}", readers=["Staff"]), f"rule-{n}", regulation(f"手当規程{n}", articles))
     for budget in (30, 200, 1000, 3000):
-        assert 0 < outline(Reader.of(company.employee), budget).excerpt.tokens <= budget
+        assert 0 < tree_map(Reader.of(company.employee), budget).excerpt.tokens <= budget
         assert posted(company.employee, "手当の支給", budget).tokens <= budget
-    assert "There are more" in outline(Reader.of(company.employee), 30).excerpt.text
+    assert "There are more" in tree_map(Reader.of(company.employee), 30).excerpt.text
     for question in ("手当の支給は？", "手当の支給は？" * 280):
         opening = walk_record(company.employee, asked(company.employee, question))["opening"]
         assert opening["read"]
@@ -83,19 +83,6 @@ def test_rows_stand_under_their_regulation_and_name_their_node(company):
     text = posted(company.employee, "体育館", 600).text
     assert text.count("体育館規程:") == 1
     assert re.search(r"^ s\d+ 第15条 利用: 24時に体育館を開く。 n\d+$", text, re.MULTILINE)
-
-
-def test_a_row_keeps_the_part_of_a_title_that_tells_it_from_the_others(company):
-    for n in range(20):
-        write(
-            company.rules,
-            f"faq-{n}",
-            "届け出る。",
-            title=f"【通勤手当と定期券の払い戻し】様式{n}について教えてください。",
-        )
-    text = posted(company.employee, "通勤手当").text
-    assert text.count("【通勤手当と定期券の払い戻し】:") == 1
-    assert re.search(r"^ s\d+ 様式19: 届け出る。", text, re.MULTILINE)
 
 
 def test_an_exception_comes_with_its_rule_though_it_shares_no_word_with_the_question(company):

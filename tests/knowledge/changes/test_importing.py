@@ -9,7 +9,7 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.utils import timezone
 
-from knowledge.access import Reader, groups_on
+from knowledge.access import Reader, grants_on
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision, Source
@@ -234,7 +234,8 @@ def test_readers_refuses_a_wider_subfolder_or_a_document_that_was_moved_out(run,
 
 def test_another_letter_case_finds_the_restricted_folder(run, company):
     run({"a.md": "Secret."}, into="Rules/personnel")
-    assert list(groups_on(Document.objects.get(key="a").folder)) == [Group.objects.get(name="HR")]
+    [grants] = grants_on([Document.objects.get(key="a").folder_id]).values()
+    assert [grant.group for grant in grants] == [Group.objects.get(name="HR")]
 
 
 def test_a_future_edition_waits_and_a_withdrawn_document_stays_so(run):

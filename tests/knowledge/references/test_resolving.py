@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.actions.documents import set_withdrawn
-from knowledge.references import resolving
+from knowledge.references import checking, resolving
 from tests.company import folder, write
 
 PAY = """# 賃金規程
@@ -52,12 +52,12 @@ def test_a_forbidden_section_is_a_missing_one(company):
     assert linked(company.hr, "memo#top") == [">zephyr-plan#1"]
     assert linked(company.hr, "leave#1") == ["<side#top!"]
     assert linked(company.employee, "memo#top") == linked(company.employee, "leave#1") == []
-    assert not resolving.broken(Reader.of(company.hr))
-    assert [mention.section.key for mention in resolving.broken(Reader.of(company.employee))] == ["memo#top"]
+    assert not checking.broken(Reader.of(company.hr))
+    assert [mention.section.key for mention in checking.broken(Reader.of(company.employee))] == ["memo#top"]
     everything = list(Reader.of(company.admin).sections())
     outsider = Reader.of(company.outsider)
     assert not any(resolving.around(outsider, everything).values())
-    assert not resolving.broken(outsider)
+    assert not checking.broken(outsider)
 
 
 def test_forbidden_mentions_do_not_crowd_out_readable_ones(company):
@@ -74,7 +74,7 @@ def test_forbidden_mentions_do_not_crowd_out_readable_ones(company):
 def test_links_follow_the_wording_in_force_without_relinking(company):
     today = timezone.localdate()
     write(company.rules, "pay", PAY, effective=today - timedelta(9))
-    assert [mention.text for mention in resolving.broken(Reader.of(company.employee))] == ["就業規則第2条", "第9条"]
+    assert [mention.text for mention in checking.broken(Reader.of(company.employee))] == ["就業規則第2条", "第9条"]
     write(company.rules, "work", "# 就業規則\n第1条（目的）甲。\n第2条（賃金）乙。", effective=today - timedelta(5))
     work = write(company.rules, "work", "# 就業規則\n第1条（目的）甲。\n第2条（休日）丙。\n第3条（賃金）乙。")
     assert linked(company.employee, "pay#1", today - timedelta(1)) == [">work#2"]

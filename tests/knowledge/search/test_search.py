@@ -86,10 +86,10 @@ def test_a_glossary_entry_counts_at_once(company):
     assert found(company.employee, "duvet")[0] == "Leave Policy Article 2 Sick leave"
 
 
-def test_a_kept_section_is_checked_each_time_and_knows_its_new_folder(company, django_assert_num_queries):
+def test_a_kept_section_is_for_its_readers_alone_and_knows_its_new_folder(company, django_assert_num_queries):
     reader = Reader.of(company.hr)
     [hit] = search(reader, "sick leave", 1)
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(0):
         assert section_cache.sections(reader, [hit.section.pk])[hit.section.pk] is hit.section
     assert section_cache.sections(Reader.of(company.outsider), [hit.section.pk]) == {}
     move(None, [company.leave], company.secrets)

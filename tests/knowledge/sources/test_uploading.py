@@ -2,6 +2,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from celery import current_app
 from django.db import connections
 from django.utils import timezone
 
@@ -148,7 +149,7 @@ def test_a_lost_job_is_woken_and_goes_on_where_it_stopped(
     with pytest.raises(Lost):
         work(upload)
     reading()
-    monkeypatch.setattr(uploading.process, "delay", uploading.process)
+    monkeypatch.setattr(current_app, "send_task", lambda name, args=(), **options: current_app.tasks[name](*args))
     Upload.objects.update(queued=timezone.now() - timedelta(minutes=1))
     with django_capture_on_commit_callbacks(execute=True):
         uploading.recover()
@@ -172,7 +173,7 @@ def test_a_job_runs_in_one_worker_at_a_time(company, editor, reading):
     upload = uploading.submit(editor, company.rules, FILES)
     other = connections.create_connection("default")
     with other.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s, %s)", [uploading.LOCK_SPACE, upload.pk])
+        cursor.execute("SELECT pg_advisory_lock(%s, %s)", [uploading.LOCKS, upload.pk])
         assert work(upload) == []
         cursor.execute("SELECT pg_advisory_unlock_all()")
     other.close()

@@ -46,9 +46,9 @@ def test_trails_paths_and_sections_agree(rules, employee):
     sections = browsing.sections_under(reader, chapter.id)
     assert labels(sections) == ["第3条 条名3", "第4条 条名4"]
     assert len(browsing.sections_under(reader, "work")) == 4
-    trail = browsing.trails(reader, sections)[sections[0].pk]
-    assert labels(trail) == ["Rules", "就業規則", "第2章 章名2"]
-    assert browsing.paths(reader, [chapter.id, "work"]) == {chapter.id: trail, "work": trail[:2]}
+    path = browsing.section_paths(reader, sections)[sections[0].pk]
+    assert labels(path) == ["Rules", "就業規則", "第2章 章名2"]
+    assert browsing.paths(reader, [chapter.id, "work"]) == {chapter.id: path, "work": path[:2]}
     assert browsing.children(reader, ["work"])["work"][1] == chapter
 
 
@@ -62,7 +62,7 @@ def test_forbidden_missing_and_malformed_ids_look_the_same(company):
         assert browsing.children(reader, ids) == browsing.paths(reader, ids) == browsing.see_also(reader, ids) == {}
         assert not any(browsing.sections_under(reader, id) for id in ids)
         hidden = Section.objects.filter(revision__document=company.bonus)
-        assert not any(browsing.trails(reader, hidden).values())
+        assert not any(browsing.section_paths(reader, hidden).values())
     assert outline(company.outsider) == []
 
 
@@ -71,7 +71,7 @@ def test_a_subfolders_reader_sees_nothing_of_its_parent(rules):
     guest = person("guest", "Guests")
     reader = Reader.of(guest)
     assert outline(guest) == ["第1章", " 就業規則 第1条 目的"]
-    assert [labels(trail) for trail in browsing.trails(reader, reader.sections()).values()] == [["第1章"]]
+    assert [labels(path) for path in browsing.section_paths(reader, reader.sections()).values()] == [["第1章"]]
 
 
 def test_a_past_day_has_its_own_sections_and_no_guides(rules, employee):
@@ -84,7 +84,7 @@ def test_a_past_day_has_its_own_sections_and_no_guides(rules, employee):
     assert not any(each.guide or each.about for _, each in entries(employee, today - DAY))
     assert "Future" not in repr(entries(employee))
     then = Reader.of(employee, today - DAY)
-    assert labels(browsing.trails(then, then.sections()).popitem()[1]) == ["Rules", "旧規則"]
+    assert labels(browsing.section_paths(then, then.sections()).popitem()[1]) == ["Rules", "旧規則"]
     assert browsing.children(then, [entry(employee, "第2章 章名2").id]) == {}
 
 

@@ -63,18 +63,18 @@ def test_guides_cards_words_and_pins_go_with_the_content(hide, employee, editor,
 
 @pytest.mark.parametrize("wave", [0, 1])
 def test_a_compile_in_flight_cannot_write_it_back(hide, employee, gossip, monkeypatch, wave):
-    system_transaction, waves = rewriting.system_transaction, []
+    write_transaction, waves = rewriting.write_transaction, []
 
-    def after_the_calls():
+    def after_the_calls(*arguments, **options):
         waves.append(None)
         if len(waves) == wave + 1:
             hide()
-        return system_transaction()
+        return write_transaction(*arguments, **options)
 
     def look():
         assert len(waves) <= wave or "zqsecret" not in shown(employee)
 
-    monkeypatch.setattr(rewriting, "system_transaction", after_the_calls)
+    monkeypatch.setattr(rewriting, "write_transaction", after_the_calls)
     compile_now(look)
     assert len(waves) > wave + 1
 

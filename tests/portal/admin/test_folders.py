@@ -23,7 +23,7 @@ def test_the_tree_shows_the_same_readers_as_the_access_check(plant, root):
     folder("Cases", plant.secrets, readers=["Legal"])
     shown = hierarchy.Hierarchy(plant.admin)
     for each in Folder.objects.all():
-        assert set(shown.grants(each.pk)) == set(grants_on(each))
+        assert set(shown.grants(each.pk)) == set(grants_on([each.pk])[each.pk])
     page = root.open("knowledge_folder_changelist")
     assert "Personnel 1 document Restricted Read by HR Cases 0 documents Read by HR Legal" in page
     assert "Plant 1 document Read by Clerks Foremen Staff" in page

@@ -12,11 +12,11 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
+from knowledge.intake import uploading
 
 from agent import asking, reviewing
 from agent.models import Origin, Walk
 from knowledge.actions import documents
-from knowledge.intake import uploading
 from knowledge.models import Document
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.prices import Price

@@ -1,4 +1,4 @@
-"""Logging changes to accounts and groups. These are Django's own models, so signals catch every way to change them."""
+"""Logging changes to content, accounts and groups. Signals catch every way to change Django's own models."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,9 @@ from django.db.models import Model
 from django.db.models.signals import m2m_changed, post_save, pre_delete
 from django.dispatch import receiver
 
-from agent.audit.chain import append
+from agent.audit.chain import append, extend
+from agent.models import Record
+from knowledge.transactions import committing
 
 # A function, because a request's user is lazy, and asgiref inspects context values inside the event loop.
 _actor: ContextVar[Callable[[], str]] = ContextVar("actor", default=str)
@@ -24,6 +26,11 @@ def acting(user: User | AnonymousUser) -> Iterator[None]:
         yield
     finally:
         _actor.reset(token)
+
+
+@receiver(committing)
+def _log_write(user: User | None, records: list[tuple[str, dict[str, Any]]], **_: Any) -> None:
+    extend([Record(kind=kind, actor=user.username if user else "", data=data) for kind, data in records])
 
 
 def _log(kind: str, **data: Any) -> None:
