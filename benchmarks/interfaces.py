@@ -39,7 +39,7 @@ PAGES = {
         /admin/knowledge/folder/{folder}/ /admin/knowledge/folder/{folder}/change/
         /admin/knowledge/folder/{folder}/people/ /admin/knowledge/folder/{folder}/delete/
         /admin/knowledge/document/ /admin/knowledge/document/?q=rules&state=in_force /admin/knowledge/document/add/
-        /admin/knowledge/document/references/ /admin/knowledge/document/act/?action=withdraw&document={document}
+        /admin/knowledge/document/references/
         /admin/knowledge/document/{document}/ /admin/knowledge/document/{document}/change/
         /admin/knowledge/document/{document}/revisions/2/compare/
         /admin/knowledge/document/{document}/revisions/1/restore/
@@ -57,8 +57,8 @@ FORMS = {
     "admin": """
         /admin/knowledge/node/skills/?username=employee /admin/agent/savedquestion/rerun/
         /admin/knowledge/document/{document}/change/?title=New&text=New&based_on=2&preview=on
-        /admin/knowledge/document/act/?action=withdraw&document={document}&confirmed=on
-        /admin/knowledge/document/act/?action=reinstate&document={document}&confirmed=on""",
+        /admin/knowledge/document/?action=withdraw&_selected_action={document}&confirmed=on
+        /admin/knowledge/document/?action=reinstate&_selected_action={document}&confirmed=on""",
 }
 SERIAL = count()
 

@@ -18,7 +18,7 @@ def read() -> tuple[int, str]:
 
 
 def advance(record: Record) -> None:
-    """Move forward, but never past a record that has vanished or changed: that would bury the evidence."""
+    """Move forward, unless the checkpoint's record has vanished or changed: the file is the evidence of that."""
     path = Path(settings.AUDIT_CHECKPOINT)
     with _advancing, FileLock(f"{path}.lock", poll_interval=0.002):
         number, seal = read()

@@ -32,7 +32,7 @@ def shortened(text: str, size: int) -> str:
     return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
 
 
-def _within(chapters: list[str]) -> str:
+def _chapter_note(chapters: list[str]) -> str:
     return f"(in {escape_tags(' > '.join(shortened(chapter, CHAPTER_BYTES) for chapter in chapters[-2:]))})"
 
 
@@ -57,7 +57,7 @@ class Excerpt:
         return list(dict.fromkeys(passage.section.revision.document.key for passage in self.passages))
 
     def add_own(self, text: str) -> None:
-        """Add words of our own, which come from no document."""
+        """Add a line that comes from no document."""
         self.lines.append(Line(text))
 
     def add_from(self, section: Section, text: str) -> None:
@@ -81,15 +81,15 @@ class Excerpt:
         self.add_from(section, f"<section {section.handle}{'' if whole else ' partial'}>{escape_tags(section.heading)}")
         # Two articles may differ only in that one is in the chapter on part-timers. A chapter can be a folder.
         if chapters := [heading for heading in section.trail if heading not in section.heading]:
-            self.add_from(section, _within(chapters))
+            self.add_from(section, _chapter_note(chapters))
         elif folders := [entry for entry in path if entry.kind == Kind.FOLDER and numbered(entry.label)]:
-            self.lines.append(Line(_within([folders[-1].label]), folders[-1].folder, guide=True))
+            self.lines.append(Line(_chapter_note([folders[-1].label]), folders[-1].folder, guide=True))
         self.add_from(section, "\n".join(f"[{passage.marker}] {escape_tags(passage.text)}" for passage in shown))
         self.add_from(section, "</section>")
         self.passages += shown
-        self.visit("read", path, section)
+        self.add_place("read", path, section)
 
-    def visit(self, action: str, path: Iterable[TreeEntry], section: Section | None = None) -> None:
+    def add_place(self, action: str, path: Iterable[TreeEntry], section: Section | None = None) -> None:
         nodes = [(entry.id, entry.label, entry.folder, entry.document) for entry in path]
         if section:
             document = section.revision.document

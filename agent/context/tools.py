@@ -1,7 +1,10 @@
-"""The three tools by which any navigator walks the tree. Each takes a list, so one turn can try several things."""
+"""The three tools by which any navigator walks the tree. Each takes a list, so one turn can try several things.
+
+A class's docstring is what the model is told about that tool.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Annotated, Any, NamedTuple
 
@@ -33,6 +36,23 @@ class ListChildren(BaseModel):
 
     node_ids: list[Words] = Field(max_length=12)
 
+    def run(self, state: WalkState) -> Excerpt:
+        reader, excerpt = state.reader, Excerpt()
+        found, paths = browsing.children(reader, self.node_ids), browsing.paths(reader, self.node_ids)
+        also = browsing.see_also(reader, self.node_ids)
+        if not self.node_ids:
+            _list(excerpt, browsing.roots(reader))
+        for position, node in enumerate(self.node_ids, 1):
+            if path := paths.get(node):
+                excerpt.list_entry(path[-1], f"Under {path[-1].id} {path[-1].label}: {path[-1].about}")
+                excerpt.add_place("listed", path)
+                _list(excerpt, found.get(node, []))
+                for entry in also.get(node, []):
+                    excerpt.list_entry(entry, f"(see also {entry.id} {entry.label})")
+            else:
+                excerpt.add_own(_unwholly_read(position))
+        return excerpt
+
 
 class ReadDocument(BaseModel):
     """Read sections, chapters or documents in the original, with their references. Long text comes in pages."""
@@ -40,68 +60,45 @@ class ReadDocument(BaseModel):
     ids: list[Words] = Field(min_length=1, max_length=12)
     page: int = Field(default=1, ge=1)
 
+    def run(self, state: WalkState) -> Excerpt:
+        reader, excerpt = state.reader, Excerpt()
+        texts = [list(_pages(text)) for text in _texts(reader, self.ids)]
+        this_page = [pages[self.page - 1] if self.page <= len(pages) else [] for pages in texts]
+        sections = {passage.section for shown in this_page for passage in shown}
+        paths, around = browsing.section_paths(reader, sections), resolving.around(reader, sections)
+        for position, (name, pages, shown) in enumerate(zip(self.ids, texts, this_page, strict=True), 1):
+            if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
+                listing = ListChildren(node_ids=[name]).run(state)
+                excerpt.extend(listing if listing.places else Excerpt([Line(_unwholly_read(position))]))
+            elif len(pages) > 1 or not shown:
+                excerpt.add_from(pages[0][0].section, f"{escape_tags(name)}: page {self.page} of {len(pages)}")
+            for section, group in groupby(shown, lambda passage: passage.section):
+                excerpt.quote(list(group), paths.get(section.pk, []))
+                list_links(excerpt, [link for link in around[section.pk] if link.section not in sections])
+        return excerpt
+
 
 class Search(BaseModel):
     """Search by keywords, in the documents' language and wording."""
 
     queries: list[Words] = Field(min_length=1, max_length=6)
 
-
-def list_children(state: WalkState, request: ListChildren) -> Excerpt:
-    reader, excerpt = state.reader, Excerpt()
-    found, paths = browsing.children(reader, request.node_ids), browsing.paths(reader, request.node_ids)
-    also = browsing.see_also(reader, request.node_ids)
-    if not request.node_ids:
-        _list(excerpt, browsing.roots(reader))
-    for position, node in enumerate(request.node_ids, 1):
-        if path := paths.get(node):
-            excerpt.list_entry(path[-1], f"Under {path[-1].id} {path[-1].label}: {path[-1].about}")
-            excerpt.visit("listed", path)
-            _list(excerpt, found.get(node, []))
-            for entry in also.get(node, []):
-                excerpt.list_entry(entry, f"(see also {entry.id} {entry.label})")
-        else:
-            excerpt.add_own(_unknown(position))
-    return excerpt
-
-
-def read_document(state: WalkState, request: ReadDocument) -> Excerpt:
-    reader, excerpt = state.reader, Excerpt()
-    books = [list(_pages(text)) for text in _texts(reader, request.ids)]
-    opened = [pages[request.page - 1] if request.page <= len(pages) else [] for pages in books]
-    sections = {passage.section for shown in opened for passage in shown}
-    paths, around = browsing.section_paths(reader, sections), resolving.around(reader, sections)
-    for position, (name, pages, shown) in enumerate(zip(request.ids, books, opened, strict=True), 1):
-        if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
-            listing = list_children(state, ListChildren(node_ids=[name]))
-            excerpt.extend(listing if listing.places else Excerpt([Line(_unknown(position))]))
-        elif len(pages) > 1 or not shown:
-            excerpt.add_from(pages[0][0].section, f"{escape_tags(name)}: page {request.page} of {len(pages)}")
-        for section, group in groupby(shown, lambda passage: passage.section):
-            excerpt.quote(list(group), paths.get(section.pk, []))
-            list_links(excerpt, [link for link in around[section.pk] if link.section not in sections])
-    return excerpt
-
-
-def search(state: WalkState, request: Search) -> Excerpt:
-    """A search is seldom followed by another turn, so it gives more text and fewer rows than the opening."""
-    excerpt, hits = Excerpt(), find(state.reader, request.queries, SEARCH_HITS)
-    weak = not any(hit.strength >= WEAK for hit in hits)
-    if weak and hits:
-        excerpt.add_own("Nothing matches well. The nearest:")
-    begun = {passage.section for passage in state.evidence.values()}
-    known = {section for section in begun if all(state.evidence.get(p.marker) == p for p in passages(section))}
-    if best := [hit.section.handle for hit in hits[:5] if hit.section in known]:
-        excerpt.add_own(f"Among the best, and already read: {' '.join(best)}")
-    # Of a section that was shown in part, only a leading match is worth showing again.
-    fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (known if rank < 5 else begun)]
-    excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
-    return excerpt
-
-
-class Tool(NamedTuple):
-    request: type[BaseModel]
-    run: Callable[[WalkState, Any], Excerpt]
+    def run(self, state: WalkState) -> Excerpt:
+        """A search is seldom followed by another turn, so it gives more text and fewer rows than the opening."""
+        excerpt, hits = Excerpt(), find(state.reader, self.queries, SEARCH_HITS)
+        weak = not any(hit.strength >= WEAK for hit in hits)
+        if weak and hits:
+            excerpt.add_own("Nothing matches well. The nearest:")
+        partly_read = {passage.section for passage in state.evidence.values()}
+        wholly_read = {
+            section for section in partly_read if all(state.evidence.get(p.marker) == p for p in passages(section))
+        }
+        if best := [hit.section.handle for hit in hits[:5] if hit.section in wholly_read]:
+            excerpt.add_own(f"Among the best, and already read: {' '.join(best)}")
+        # Of a section that was shown in part, only a leading match is worth showing again.
+        fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (wholly_read if rank < 5 else partly_read)]
+        excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
+        return excerpt
 
 
 class Result(NamedTuple):
@@ -109,11 +106,7 @@ class Result(NamedTuple):
     failed: bool
 
 
-_TOOLS = {
-    "list_children": Tool(ListChildren, list_children),
-    "read_document": Tool(ReadDocument, read_document),
-    "search": Tool(Search, search),
-}
+_TOOLS: dict[str, Any] = {"list_children": ListChildren, "read_document": ReadDocument, "search": Search}
 
 
 def _definition(name: str, request: type[BaseModel]) -> dict[str, Any]:
@@ -123,7 +116,7 @@ def _definition(name: str, request: type[BaseModel]) -> dict[str, Any]:
     return {"name": name, "description": schema.pop("description"), "input_schema": schema}
 
 
-TOOLS = {name: _definition(name, tool.request) for name, tool in _TOOLS.items()}
+TOOLS = {name: _definition(name, tool) for name, tool in _TOOLS.items()}
 
 
 def call(state: WalkState, name: str, arguments: object) -> Result:
@@ -132,15 +125,18 @@ def call(state: WalkState, name: str, arguments: object) -> Result:
     excerpt, failed = Excerpt(), True
     if name not in _TOOLS:
         excerpt.add_own(f"There is no such tool. Use {', '.join(_TOOLS)}.")
-        name, arguments = "unknown", {name: arguments}  # A made-up name is the model's own words, and is masked so.
+        name, arguments = (
+            "unwholly_read",
+            {name: arguments},
+        )  # A made-up name is the model's own words, and is masked so.
     else:
         try:
-            request = _TOOLS[name].request.model_validate(arguments)
+            request = _TOOLS[name].model_validate(arguments)
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             excerpt.add_own(f"Bad arguments. {'; '.join(problems)}")
         else:
-            excerpt, failed = _TOOLS[name].run(state, request), False
+            excerpt, failed = request.run(state), False
     if not excerpt.lines:
         excerpt.add_own("Nothing was found.")
     state.record_input(
@@ -156,13 +152,13 @@ def _list(excerpt: Excerpt, entries: list[browsing.TreeEntry]) -> None:
         excerpt.add_own("(There are more: use search.)")
 
 
-def _unknown(position: int) -> str:
+def _unwholly_read(position: int) -> str:
     """The same for missing and forbidden. The ID is not repeated, as it may itself be a secret."""
     return f"Item {position} of your list was not found."
 
 
 def _texts(reader: Reader, names: list[str]) -> Iterator[list[Passage]]:
-    """The text behind each document's ID, section's ID, node or handle; behind a marker, from there on."""
+    """The text that each name stands for. A paragraph's marker stands for its section from that paragraph on."""
     handles = [HANDLE.fullmatch(name) for name in names]
     by_key = section_cache.sections(reader, {int(handle[1]) for handle in handles if handle})
     for name, handle in zip(names, handles, strict=True):

@@ -13,9 +13,9 @@ from knowledge.tree import browsing
 from knowledge.tree.browsing import TreeEntry
 
 LABEL_BYTES = 120
-NODE_BYTES = 40  # Opening a node costs about this at the least, so no more nodes are looked into than could fit.
+NODE_BYTES = 40  # The least that listing a node's children takes. It limits how many nodes are loaded.
 MORE = "(There are more: use search.)"
-_drawing = Lock()
+_lock = Lock()
 
 
 class TreeMap(NamedTuple):
@@ -25,7 +25,7 @@ class TreeMap(NamedTuple):
 
 def tree_map(reader: Reader, budget: int) -> TreeMap:
     """Shared among readers with the same access, until the next write: do not change it."""
-    with _drawing:  # Or, after each write, every waiting walk would draw the same map.
+    with _lock:  # Without it, every walk that starts just after a write would draw the same map.
         return _draw(reader, budget, timezone.localdate())
 
 
@@ -36,14 +36,14 @@ def _draw(reader: Reader, budget: int, today: date) -> TreeMap:
     for entry in roots:
         if (left := left - _cost([entry], 0)) >= 0:
             top.append(entry)
-    opened = _opened(reader, top, left)
+    expanded = _expand(reader, top, left)
     excerpt, ids = Excerpt(), set()
 
     def draw(entries: list[TreeEntry], depth: int) -> None:
         for entry in entries:
             excerpt.list_entry(entry, _line(entry, depth))
             ids.add(entry.id)
-            draw(opened.get(entry.id, []), depth + 1)
+            draw(expanded.get(entry.id, []), depth + 1)
 
     draw(top, 0)
     if len(top) < len(roots):
@@ -51,9 +51,9 @@ def _draw(reader: Reader, budget: int, today: date) -> TreeMap:
     return TreeMap(excerpt, frozenset(ids))
 
 
-def _opened(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list[TreeEntry]]:
+def _expand(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list[TreeEntry]]:
     """Whole levels while they fit. Part of a level helps less, so it may fill only the first half of the budget."""
-    opened: dict[str, list[TreeEntry]] = {}
+    expanded: dict[str, list[TreeEntry]] = {}
     reserve, depth = left // 2, 1
     while level and left > NODE_BYTES:
         wide = browsing.too_wide(level)
@@ -64,9 +64,9 @@ def _opened(reader: Reader, level: list[TreeEntry], left: int) -> dict[str, list
         left -= 0 if whole else reserve
         for node in sorted(costs, key=costs.__getitem__):
             if costs[node] <= left:
-                opened[node], left = below[node], left - costs[node]
-        level, depth = [child for node in costs for child in opened[node]] if whole else [], depth + 1
-    return opened
+                expanded[node], left = below[node], left - costs[node]
+        level, depth = [child for node in costs for child in expanded[node]] if whole else [], depth + 1
+    return expanded
 
 
 def _line(entry: TreeEntry, depth: int) -> str:

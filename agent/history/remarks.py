@@ -20,7 +20,7 @@ REMARK_CHARS = 2000
 def give_feedback(user: User, walk: Walk, helpful: bool | None, comment: str = "") -> None:
     if walk.user_id != user.pk:
         raise NotFound
-    _update(user, walk, "walk.rated", helpful=helpful, comment=_remark(comment))
+    _update(user, walk, "walk.rated", helpful=helpful, comment=_clean(comment))
 
 
 def flag(user: User, walk: Walk, flagged: bool) -> None:
@@ -38,7 +38,7 @@ def hold(user: User, walk: Walk, held: bool) -> None:
 @transaction.atomic
 def add_note(user: User, walk: Walk, text: str) -> None:
     _require_reviewer(user, walk)
-    if not (text := _remark(text)):
+    if not (text := _clean(text)):
         raise Refused(_("Type a note first."))
     review, _created = Review.objects.select_for_update().get_or_create(walk=walk)
     review.notes.append({"by": user.username, "at": timezone.now().isoformat(), "text": text})
@@ -64,7 +64,7 @@ def _require_reviewer(user: User, walk: Walk) -> None:
         raise NotFound
 
 
-def _remark(text: str) -> str:
+def _clean(text: str) -> str:
     if len(text) > REMARK_CHARS:
         raise Refused(_("A comment or note can be up to %d characters long.") % REMARK_CHARS)
     return storable_text(text).strip()

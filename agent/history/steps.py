@@ -14,13 +14,13 @@ from django.utils.translation import gettext as _
 from agent.history.visibility import WalkVisibility
 from agent.models import Record, Walk
 
-# Any other field of a step may derive from content.
-_HARMLESS = {
+# Who sees which fields of a step. One that is not named here may derive from content, and is never shown.
+_FOR_ALL = {
     *("question", "as_of", "origin", "prompt_version", "name", "failed", "model", "stop_reason", "usage", "cost"),
     *("reason", "status", "ending", "navigator", "model_calls", "input_tokens", "cached_tokens", "output_tokens"),
     "seconds",
 }
-_CONTENT = {"input", "citations", "answer"}
+_WITH_THE_ANSWER = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}
 _WITHOUT_TEXT = Func("data", template="%(expressions)s - 'lines' - 'summary'", output_field=JSONField())
 
@@ -115,7 +115,7 @@ def walk_record(viewer: User, walk: Walk) -> dict[str, Any]:
 
 def _step(visibility: WalkVisibility, walk: Walk, record: Record) -> StepView:
     kind, stored, sees_answer = record.kind, record.data, visibility.sees_answer(walk)
-    allowed = _HARMLESS | (_CONTENT if sees_answer else set())
+    allowed = _FOR_ALL | (_WITH_THE_ANSWER if sees_answer else set())
     allowed |= _FOR_REVIEWERS if sees_answer and visibility.reviewer else set()
     data = {key: value for key, value in stored.items() if key in allowed}
     if kind == "asked" and visibility.reviewer:

@@ -97,6 +97,7 @@ class WalkVisibility:
         return in_folder and document not in self.forbidden and document not in self.withdrawn
 
     def sees_all(self, walk: Walk) -> bool:
+        """Whether the viewer may also see every title that the walk had listed."""
         return self.sees_answer(walk) and self.withdrawn.isdisjoint(walk.documents)
 
     def sees_answer(self, walk: Walk) -> bool:

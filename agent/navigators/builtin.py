@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from agent.citations.markers import plain
+from agent.citations.markers import escape_marks
 from agent.citations.passages import Passage, passages
 from agent.context import tools
 from agent.context.opening import Opening
@@ -58,7 +58,7 @@ def _quote(shown: list[Passage], number: int) -> str:
     for passage in sorted(shown, key=lambda passage: passage.paragraph):
         before, _, after = section.paragraphs[passage.paragraph - 1].partition(passage.text)
         gap = ["…"] if before.strip() or passage.paragraph > last + 1 else []
-        parts += [*gap, plain(passage.text)]
+        parts += [*gap, escape_marks(passage.text)]
         last = passage.paragraph - bool(after.strip())
     text = "\n\n".join([*parts, "…"] if last < len(section.paragraphs) else parts)
-    return f"**{plain(section.heading)}** [{number}]\n\n> " + text.replace("\n", "\n> ")
+    return f"**{escape_marks(section.heading)}** [{number}]\n\n> " + text.replace("\n", "\n> ")

@@ -62,12 +62,14 @@ class Dialogue:
     def run(self) -> tuple[str, list[Passage], bool]:
         """The answer, what it cites, and whether the documents held one."""
         state = self.state
-        state.evidence = {passage.marker: passage for passage in self.opening.message.passages}  # Not another model's.
-        messages: list[dict[str, Any]] = [{"role": "user", "content": [_text(self.opening.message.text)]}]
+        state.evidence = {
+            passage.marker: passage for passage in self.opening.message.passages
+        }  # Only what this model saw.
+        messages: list[dict[str, Any]] = [{"role": "user", "content": [_text_block(self.opening.message.text)]}]
         for turns_left in reversed(range(settings.WALK_TURNS)):
             reply = self._call(messages)
             calls = [block for block in reply.content if block.type == "tool_use"]
-            text = _words(reply)
+            text = _reply_text(reply)
             if not calls and reply.stop_reason != "pause_turn":
                 state.check_access()
                 answer, cited = self._resolve(text)
@@ -78,11 +80,11 @@ class Dialogue:
                 self.repairs -= 1
             if state.shown:
                 state.restart("went on")
-            content = [self._use(call, allowed=index < MOST_CALLS) for index, call in enumerate(calls)]
+            content = [self._run_tool(call, allowed=index < MOST_CALLS) for index, call in enumerate(calls)]
             if not calls:
-                content.append(self._prompt("Go on." if reply.stop_reason == "pause_turn" else REPAIR))
+                content.append(self._remind("Go on." if reply.stop_reason == "pause_turn" else REPAIR))
             if turns_left == 1:
-                content.append(self._prompt(LAST_TURN))
+                content.append(self._remind(LAST_TURN))
             if blocks := [block for block in reply.content if block.type != "text" or block.text.strip()]:
                 messages.append(
                     {"role": "assistant", "content": [block.to_dict(exclude_none=True) for block in blocks]}
@@ -103,14 +105,14 @@ class Dialogue:
             "model": self.model,
             "max_tokens": MAX_TOKENS,
             "tools": list(tools.TOOLS.values()),
-            "system": [_text(self.opening.prefix.text) | CACHED],
+            "system": [_text_block(self.opening.prefix.text) | CACHED],
             "messages": [*earlier, last | {"content": [*last["content"][:-1], last["content"][-1] | CACHED]}],
             "timeout": timeout,
         }
         text, shown = "", 0.0
         for event in _stream(request):
             if isinstance(event, Message):
-                return self._account(event)
+                return self._record_reply(event)
             self._seconds_left()
             text += event
             if "]" in event and time.monotonic() - shown > STREAM_SECONDS and self._show(text):
@@ -130,7 +132,7 @@ class Dialogue:
         given = f"{self.opening.asked}\n{self.state.reader.day}"
         return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.state.evidence, given)
 
-    def _account(self, reply: Message) -> Message:
+    def _record_reply(self, reply: Message) -> Message:
         walk, usage = self.state.walk, reply.usage
         cached, cost = usage.cache_read_input_tokens or 0, pricing.cost(self.price, usage)
         walk.input_tokens += usage.input_tokens + cached + (usage.cache_creation_input_tokens or 0)
@@ -139,19 +141,19 @@ class Dialogue:
         walk.cost += cost
         counts = usage.to_dict(exclude_none=True)
         self.state.log(
-            "model", model=self.model, stop_reason=reply.stop_reason, text=_words(reply), usage=counts, cost=cost
+            "model", model=self.model, stop_reason=reply.stop_reason, text=_reply_text(reply), usage=counts, cost=cost
         )
         if reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
             raise Halt(Ending.MODEL_DOWN, f"The reply was not finished: {reply.stop_reason or 'the stream was cut'}.")
         return reply
 
-    def _use(self, call: Any, *, allowed: bool) -> dict[str, Any]:
+    def _run_tool(self, call: Any, *, allowed: bool) -> dict[str, Any]:
         result = tools.call(self.state, call.name, call.input) if allowed else tools.Result("Too many calls.", True)
         return {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.failed}
 
-    def _prompt(self, text: str) -> dict[str, Any]:
+    def _remind(self, text: str) -> dict[str, Any]:
         self.state.log("prompt", lines=[Line(text)])
-        return _text(text)
+        return _text_block(text)
 
     def _seconds_left(self) -> float:
         left: float = settings.WALK_SECONDS - (timezone.now() - self.state.walk.started).total_seconds()
@@ -171,9 +173,9 @@ def _stream(request: dict[str, Any]) -> Iterator[str | Message]:
         raise Halt(Ending.MODEL_DOWN, f"{type(error).__name__}: {error}"[:500]) from error
 
 
-def _words(reply: Message) -> str:
+def _reply_text(reply: Message) -> str:
     return "".join(block.text for block in reply.content if block.type == "text").strip()
 
 
-def _text(text: str) -> dict[str, Any]:
+def _text_block(text: str) -> dict[str, Any]:
     return {"type": "text", "text": text}

@@ -37,7 +37,7 @@ def ask(
     use_model: bool = True,
 ) -> Walk:
     """Walk to the end, and give the walk as it was stored."""
-    state = _begin(user, question, origin, as_of, conversation, _navigator(use_model))
+    state = _begin(user, question, origin, as_of, conversation, "claude" if use_model else "builtin")
     _run(state)
     return Walk.objects.get(pk=state.walk.pk)
 
@@ -46,7 +46,7 @@ def start(
     user: User, question: str, *, origin: Origin, as_of: date | None = None, conversation: UUID | None = None
 ) -> Walk:
     """Return at once and walk in the background, so that the answer outlives the asker's connection."""
-    state = _begin(user, question, origin, as_of, conversation, _navigator(use_model=True))
+    state = _begin(user, question, origin, as_of, conversation, "claude")
     walk, language = copy(state.walk), translation.get_language()
 
     def run() -> None:
@@ -77,10 +77,6 @@ def use_tool(user: User, name: str, arguments: dict[str, Any], *, origin: Origin
     return result.text
 
 
-def _navigator(use_model: bool) -> str:
-    return "claude" if use_model and claude.configured() else "builtin"
-
-
 def _begin(
     user: User, question: str, origin: Origin, as_of: date | None, conversation: UUID | None, navigator: str
 ) -> WalkState:
@@ -93,7 +89,7 @@ def _begin(
         question=limits.clean_question(question),
         as_of=as_of,
         origin=origin,
-        navigator=navigator,
+        navigator="builtin" if navigator == "claude" and not claude.configured() else navigator,
     )
     reader = Reader.of(user, as_of)
     access = {"groups": sorted(user.groups.values_list("name", flat=True)), "folders": sorted(reader.folder_ids)}

@@ -35,7 +35,7 @@ def with_database(work: Callable[[], T]) -> T:
 
 
 async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepView | None]:
-    """Each step after the given number, up to the last. None is a sign of life."""
+    """Each step after the given number, up to the last. None means that nothing has happened for a while."""
     news, key = asyncio.Event(), str(walk.pk)
     wake = partial(asyncio.get_running_loop().call_soon_threadsafe, news.set)
     _followers[key].add(wake)
@@ -43,7 +43,7 @@ async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepVi
     try:
         while True:
             news.clear()
-            found, ended = await with_database(partial(_look, user, walk, after))
+            found, ended = await with_database(partial(_new_steps, user, walk, after))
             for step in found:
                 after = step.number
                 yield step
@@ -59,7 +59,7 @@ async def follow(user: User, walk: Walk, after: int = 0) -> AsyncIterator[StepVi
             del _followers[key]
 
 
-def _look(user: User, walk: Walk, after: int) -> tuple[list[StepView], bool]:
+def _new_steps(user: User, walk: Walk, after: int) -> tuple[list[StepView], bool]:
     if found := steps(user, walk, after, brief=True):
         return found, found[-1].kind == "ended"
     return [], walk.steps.filter(kind="ended", number__lte=after).exists()

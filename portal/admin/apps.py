@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.contrib.admin import apps
 
-SUBJECTS = ("folders", "documents", "uploads", "tree", "questions", "people", "glossary", "prices")
+SUBJECTS = ("folders", "documents", "uploads", "questions", "people", "glossary", "prices")
 
 
 class AdminConfig(apps.AdminConfig):

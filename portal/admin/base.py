@@ -1,17 +1,16 @@
-"""The two kinds of admin: one scoped by folder grants, and one for superusers."""
+"""What the admin's pages share. One kind of ModelAdmin is scoped by folder grants, and one is for superusers."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from django.contrib import admin
 from django.core.paginator import Page, Paginator
 from django.db.models import Model
-from django.forms import BaseForm
-from django.http import HttpRequest
+from django.forms import BaseForm, ModelForm
+from django.http import HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
 
 from knowledge.errors import NotFound, Refused
 from portal.guard import SignedIn
@@ -20,42 +19,59 @@ M = TypeVar("M", bound=Model)
 PAGE = 50
 
 
-class ScopedAdmin(admin.ModelAdmin[M]):
-    """Serves only the views named in `routes`. Django's own would save, delete and list around the actions."""
-
-    routes: ClassVar[dict[str, str]]  # A path, and the name of the `<name>_page` method that serves it.
-
-    def get_urls(self) -> list[URLPattern]:
-        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
-        return [
-            path(route, self.admin_site.admin_view(getattr(self, f"{name}_page")), name=f"{prefix}_{name}")
-            for route, name in self.routes.items()
-        ]
-
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return True
-
-    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
-        return {"view": True}
-
-    def render(self, request: SignedIn, template: str, title: object, **context: Any) -> TemplateResponse:
-        context = {**self.admin_site.each_context(request), "title": title, **context}
-        return TemplateResponse(request, f"admin/{template}.html", context)
-
-
-class SuperuserAdmin(admin.ModelAdmin[M]):
-    """What reaches beyond any one folder. Model permissions do not open it."""
-
+class BaseAdmin(admin.ModelAdmin[M]):
     list_per_page = PAGE
     show_facets = admin.ShowFacets.NEVER
+
+    def history_view(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotFound  # Django looks the object up before it checks rights, which would tell what exists.
+
+
+class SuperuserAdmin(BaseAdmin[M]):
+    """What reaches beyond any one folder. Model permissions do not open it."""
 
     def has_module_permission(self, request: Any, obj: object = None) -> bool:
         return bool(request.user.is_superuser)
 
     has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
 
-    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> NoReturn:
-        raise NotFound  # Django looks the object up before it checks rights, which would tell what exists.
+
+class ScopedAdmin(BaseAdmin[M]):
+    """Any staff user gets the list, of what `get_queryset` gives them. A subclass opens Django's other views."""
+
+    list_display_links = None
+
+    def has_view_permission(self, request: Any, obj: M | None = None) -> bool:
+        return obj is None
+
+    def has_change_permission(self, request: Any, obj: M | None = None) -> bool:
+        return False
+
+    has_delete_permission = has_change_permission
+
+    def get_object(self, request: Any, object_id: str, from_field: str | None = None) -> M:
+        if (found := super().get_object(request, str(number_in(object_id)), from_field)) is None:
+            raise NotFound
+        return found
+
+    def get_form(self, request: Any, *args: Any, **kwargs: Any) -> type[ModelForm[M]]:
+        return type(self.form.__name__, (self.form,), {"request": request})
+
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        """If the action behind `save_model` refuses, show the form again, with the reason and what was typed."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except Refused as refusal:
+            request.refusal = str(refusal)
+            return super().changeform_view(request, *args, **kwargs)
+
+
+class ScopedForm(ModelForm[M]):
+    request: SignedIn
+
+    def clean(self) -> None:
+        if refusal := getattr(self.request, "refusal", ""):
+            self.add_error(None, refusal)
 
 
 @contextmanager
@@ -65,6 +81,10 @@ def errors_on(form: BaseForm) -> Iterator[None]:
         yield
     except Refused as refusal:
         form.add_error(None, str(refusal))
+
+
+def render(request: SignedIn, template: str, title: object, **context: Any) -> TemplateResponse:
+    return TemplateResponse(request, f"admin/{template}.html", {"title": title, **context})
 
 
 def paged(request: SignedIn, rows: Any, size: int = PAGE) -> Page[Any]:

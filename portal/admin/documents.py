@@ -1,108 +1,142 @@
-"""Documents: the list, and one document with its revisions and sections."""
+"""The list of documents, from which editors withdraw, reinstate and move them."""
 
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext_lazy
 
-from knowledge.access import Reader, editable_documents
-from knowledge.models import Document, Revision
-from knowledge.references import checking, resolving
-from portal.admin.base import paged
-from portal.admin.editor import Editor
-from portal.admin.hierarchy import Hierarchy
-from portal.admin.references import ReferencePages
-from portal.admin.revisions import RevisionPages, history_of, revision_of, sections_of
-from portal.admin.selections import ACTIONS, SelectionPages
-from portal.guard import SignedIn
-from portal.pages.passages import SECTIONS_A_PAGE
-from portal.pages.sources import downloadable
+from knowledge.access import Reader, editable_documents, folder_ids
+from knowledge.actions.documents import move, set_withdrawn
+from knowledge.errors import NotFound, Refused
+from knowledge.models import Document, Level, Revision
+from knowledge.references import resolving
+from portal.admin.base import ScopedAdmin, errors_on, number_in, render
+from portal.admin.editable import EditableFolders
 
 STATES = {
     "in_force": (_("In force"), Q(withdrawn=False, effective__isnull=False)),
     "scheduled": (_("Revision scheduled"), Q(withdrawn=False, due__isnull=False)),
     "withdrawn": (_("Withdrawn"), Q(withdrawn=True)),
 }
+# Each action's name, and what is said when it is done.
+ACTIONS = {
+    "withdraw": (_("Withdraw"), ngettext_lazy("%d document was withdrawn.", "%d documents were withdrawn.")),
+    "reinstate": (_("Reinstate"), ngettext_lazy("%d document was reinstated.", "%d documents were reinstated.")),
+    "move": (_("Move to another folder"), ngettext_lazy("%d document was moved.", "%d documents were moved.")),
+}
 
 
-class Filters(forms.Form):
-    q = forms.CharField(label=_("Title or ID"), required=False, widget=forms.SearchInput)
-    state = forms.ChoiceField(
-        label=_("State"), required=False, choices=[("", _("Any")), *((key, each[0]) for key, each in STATES.items())]
-    )
-
-
-def listed(documents: QuerySet[Document]) -> QuerySet[Any]:
+def with_dates(documents: QuerySet[Document]) -> QuerySet[Any]:
     """With `effective`, the day since which the present wording has been in force."""
-    today = timezone.localdate()
-    current = Revision.objects.filter(document=OuterRef("pk"), effective__lte=today, until__gt=today)
-    return documents.annotate(effective=Subquery(current.values("effective")[:1])).order_by("pk")
+    current = Revision.objects.in_force(timezone.localdate()).filter(document=OuterRef("pk"))
+    return documents.annotate(effective=Subquery(current.values("effective")[:1]))
+
+
+class StateFilter(admin.SimpleListFilter):
+    title, parameter_name = _("state"), "state"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(state, label) for state, (label, _condition) in STATES.items()]
+
+    def queryset(self, request: Any, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        state = STATES.get(self.value() or "")
+        return queryset.filter(state[1]).order_by("due", "pk") if state else queryset
+
+
+class FolderFilter(admin.SimpleListFilter):
+    """A folder with all below it. The choices go one level deeper than the folder that is chosen."""
+
+    title, parameter_name = _("folder"), "folder"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+        self.folders = folders = EditableFolders(request.user)
+        self.chosen = folders.paths[folders.get(key).pk] if (key := self.value()) else []
+        return [(str(pk), folders.name(pk)) for pk, path in folders.paths.items() if {*path[:-1]} <= {*self.chosen}]
+
+    def queryset(self, request: Any, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        return queryset.filter(folder__any=self.folders.within(self.chosen[-1])) if self.chosen else queryset
+
+
+def act(model_admin: Any, request: Any, selected: QuerySet[Document]) -> HttpResponse | None:
+    """Ask, and then withdraw, reinstate or move the selected documents."""
+    action, documents = request.POST["action"], list(selected)
+    form = forms.Form(request.POST if "confirmed" in request.POST else None)
+    if action == "move":
+        if not folder_ids(request.user, Level.MANAGE).issuperset(document.folder_id for document in documents):
+            raise Refused(_("Only a manager of its folder can move a document, since that changes who reads it."))
+        form.fields["folder"] = EditableFolders(request.user).field(label=_("Move to"))
+    title, done = ACTIONS[action]
+    if form.is_valid():
+        with errors_on(form):
+            if action == "move":
+                move(request.user, documents, form.cleaned_data["folder"])
+            else:
+                set_withdrawn(request.user, documents, action == "withdraw")
+            messages.success(request, done % len(documents))
+            return redirect("admin:knowledge_document_detail", documents[0].pk) if len(documents) == 1 else None
+    affected = _referring(Reader.of(request.user), documents) if action == "withdraw" else []
+    ticked = request.POST.getlist("_selected_action")
+    return render(request, "documents/act", title, form=form, documents=documents, ticked=ticked, affected=affected)
 
 
 @admin.register(Document)
-class DocumentAdmin(Editor, RevisionPages, ReferencePages, SelectionPages):
-    routes = {
-        "": "changelist",
-        "add/": "add",
-        "act/": "act",
-        "references/": "references",
-        "<int:pk>/": "detail",
-        "<int:pk>/change/": "change",
-        "<int:pk>/revisions/<int:number>/": "detail",
-        "<int:pk>/revisions/<int:number>/compare/": "compare",
-        "<int:pk>/revisions/<int:number>/restore/": "restore",
-        "<int:pk>/revisions/<int:number>/cancel/": "cancel",
-    }
+class DocumentAdmin(ScopedAdmin[Document]):
+    list_display = ("document", "key", "place", "state")
+    list_filter = (StateFilter, FolderFilter)
+    search_fields = ("title", "key")
+    change_list_template = "admin/documents/list.html"
 
-    def changelist_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy, filters = Hierarchy(request.user), Filters(request.GET)
-        filters.is_valid()
-        documents = listed(editable_documents(request.user))
-        folder = hierarchy.get(request.GET["folder"]) if request.GET.get("folder") else None
-        if folder:
-            documents = documents.filter(folder__any=hierarchy.within(folder.pk))
-        for word in filters.cleaned_data.get("q", "").split()[:20]:
-            documents = documents.filter(Q(title__icontains=word) | Q(key__icontains=word))
-        if state := filters.cleaned_data.get("state"):
-            documents = documents.filter(STATES[state][1]).order_by("due", "pk")
-        page = paged(request, documents)
-        for document in page:
-            document.place = hierarchy.path(document.folder_id)
-        return self.render(
-            request,
-            "documents/list",
-            _("Documents"),
-            page=page,
-            filters=filters,
-            folder=folder,
-            trail=hierarchy.trail(folder.pk if folder else None),
-            actions={name: label for name, label in ACTIONS.items() if name != "move" or hierarchy.managed},
-            has_folders=bool(hierarchy.folders),
-        )
+    def get_queryset(self, request: Any) -> QuerySet[Document]:
+        return with_dates(editable_documents(request.user)).order_by("pk")
 
-    def detail_page(self, request: SignedIn, pk: int, number: int | None = None) -> HttpResponse:
-        revision = revision_of(request.user, pk, number)
-        document, hierarchy, reader = revision.document, Hierarchy(request.user), Reader.of(request.user)
-        page = paged(request, sections_of(revision), SECTIONS_A_PAGE)
-        incoming = resolving.referrers(reader, page)
-        broken = checking.broken(reader).filter(section__any=[each.pk for each in page]).values_list("section", "text")
-        for section in page:
-            section.referrers = incoming[section.pk]
-            section.broken = [text for source, text in broken if source == section.pk]
-        return self.render(
-            request,
-            "documents/detail",
-            revision.title,
-            document=document,
-            revision=revision,
-            history=history_of(document),
-            downloadable=set(downloadable(reader).filter(document=document).values_list("pk", flat=True)),
-            page=page,
-            trail=hierarchy.trail(document.folder_id),
-            managed=document.folder_id in hierarchy.managed,
-            today=reader.day,
-        )
+    def has_add_permission(self, request: Any) -> bool:
+        return False  # The editor has pages of its own.
+
+    def get_changelist_instance(self, request: Any) -> Any:
+        listing: Any = super().get_changelist_instance(request)
+        folders = EditableFolders(request.user)
+        listing.has_folders = bool(folders.paths)
+        for document in listing.result_list:
+            document.place = folders.name(document.folder_id)
+        return listing
+
+    def get_actions(self, request: Any) -> dict[str, Any]:
+        manages = folder_ids(request.user, Level.MANAGE)
+        return {name: (act, name, title) for name, (title, _done) in ACTIONS.items() if manages or name != "move"}
+
+    def response_action(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """Django would pass over a ticked document that is out of reach by now, and act on the rest."""
+        ticked = {*map(number_in, request.POST.getlist("_selected_action"))}
+        if editable_documents(request.user).filter(pk__any=ticked).count() < len(ticked):
+            raise NotFound
+        return super().response_action(request, *args, **kwargs)
+
+    @admin.display(description=_("Title"), ordering="title")
+    def document(self, document: Document) -> str:
+        address = reverse("admin:knowledge_document_detail", args=[document.pk])
+        return format_html('<a class="title" href="{}">{}</a>', address, document.title)
+
+    @admin.display(description=_("Folder"))
+    def place(self, document: Any) -> str:
+        return str(document.place)
+
+    @admin.display(description=_("State"))
+    def state(self, document: Document) -> str:
+        return render_to_string("admin/parts/state.html", {"document": document})
+
+
+def _referring(reader: Reader, documents: list[Document]) -> list[resolving.Link]:
+    """The sections of other documents that refer to these."""
+    keys = {document.pk for document in documents}
+    incoming = resolving.referrers(reader, reader.sections().filter(revision__document__any=keys)).values()
+    others = {link.section.pk: link for each in incoming for link in each}
+    return [link for link in others.values() if link.section.revision.document_id not in keys]

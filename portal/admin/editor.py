@@ -17,10 +17,9 @@ from knowledge.models import Document, Revision, Section
 from knowledge.parsing.formats.markdown import clean
 from knowledge.parsing.section_ids import section_keys
 from knowledge.parsing.splitting import split
-from portal.admin.base import ScopedAdmin, errors_on
-from portal.admin.differences import differences
-from portal.admin.hierarchy import Hierarchy, folder_field
-from portal.admin.revisions import announce, effective_field, history_of, revision_of, sections_of
+from portal.admin.base import errors_on, render
+from portal.admin.editable import EditableFolders
+from portal.admin.revisions import differences, effective_field, history_of, report_publishing, revision_of, sections_of
 from portal.guard import SignedIn
 
 
@@ -44,60 +43,59 @@ class WordingForm(forms.Form):
         return Wording(document, data["title"], data["text"], data["effective"], based_on=data.get("based_on"))
 
 
-class Editor(ScopedAdmin[Document]):
-    def add_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy = Hierarchy(request.user)
-        if not hierarchy.folders:
-            raise NotFound
-        form = WordingForm(request.POST or None, initial={"folder": request.GET.get("folder")})
-        form.fields["folder"] = folder_field(hierarchy, label=_("Folder"))
-        if request.user.is_superuser:  # For anyone else, a refused ID would tell of a document in another folder.
-            form.fields["key"] = forms.CharField(
-                label=_("Document ID"),
-                max_length=200,
-                required=False,
-                help_text=_("Shown in citations, and never changes. Leave empty to have one made."),
-            )
-        context: dict[str, Any] = {}
-        if form.is_valid():
-            data = form.cleaned_data
-            key = data.get("key") or f"{slugify(data['title'], allow_unicode=True)[:60] or 'doc'}-{token_hex(3)}"
-            wording = form.wording(Document(key=key, folder=data["folder"]))
-            if response := _publish(request, form, wording):
-                return response
-            context["sections"] = _split(wording, [])
-        return self.render(request, "documents/editor", _("New document"), form=form, **context)
+def add(request: SignedIn) -> HttpResponse:
+    folders = EditableFolders(request.user)
+    if not folders.paths:
+        raise NotFound
+    form = WordingForm(request.POST or None, initial={"folder": request.GET.get("folder")})
+    form.fields["folder"] = folders.field(label=_("Folder"))
+    if request.user.is_superuser:  # For anyone else, a refused ID would tell of a document in another folder.
+        form.fields["key"] = forms.CharField(
+            label=_("Document ID"),
+            max_length=200,
+            required=False,
+            help_text=_("Shown in citations, and never changes. Leave empty to have one made."),
+        )
+    context: dict[str, Any] = {}
+    if form.is_valid():
+        data = form.cleaned_data
+        key = data.get("key") or f"{slugify(data['title'], allow_unicode=True)[:60] or 'doc'}-{token_hex(3)}"
+        wording = form.wording(Document(key=key, folder=data["folder"]))
+        if response := _publish(request, form, wording):
+            return response
+        context["sections"] = _split(wording, [])
+    return render(request, "documents/editor", _("New document"), form=form, **context)
 
-    def change_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        start = revision_of(request.user, pk, request.GET.get("revision"))
-        document, today = start.document, timezone.localdate()
-        history = list(history_of(document))
-        scheduled = [revision for revision in history if today < revision.effective < revision.until]
-        planned = start.effective if start in scheduled else None
-        initial = {"title": start.title, "text": start.text, "effective": planned}
-        form = WordingForm(request.POST or None, initial=initial)
-        form.fields["based_on"] = forms.IntegerField()
-        context: dict[str, Any] = {"based_on": request.POST.get("based_on", history[0].number)}
-        if form.is_valid():
-            wording = form.wording(document)
-            if response := _publish(request, form, wording):
-                return response
-            latest = history_of(document)[0]
-            if latest.number != wording.based_on:
-                # The page now shows the other admin's wording, so publishing from it is a choice.
-                context |= {"rival": latest, "based_on": latest.number}
-            day = wording.effective or today
-            replaced = context.get("rival") or next((each for each in history if each.in_force(day)), start)
-            context |= _preview(request, wording, replaced)
-        context |= {"document": document, "start": start, "scheduled": [each for each in scheduled if each != start]}
-        context |= {"planned": planned, "outdated": not start.in_force(today)}
-        return self.render(request, "documents/editor", _("Edit"), form=form, **context)
+
+def change(request: SignedIn, pk: int) -> HttpResponse:
+    start = revision_of(request.user, pk, request.GET.get("revision"))
+    document, today = start.document, timezone.localdate()
+    history = list(history_of(document))
+    scheduled = [revision for revision in history if revision.state == "scheduled"]
+    planned = start.effective if start in scheduled else None
+    initial = {"title": start.title, "text": start.text, "effective": planned}
+    form = WordingForm(request.POST or None, initial=initial)
+    form.fields["based_on"] = forms.IntegerField()
+    context: dict[str, Any] = {"based_on": request.POST.get("based_on", history[0].number)}
+    if form.is_valid():
+        wording = form.wording(document)
+        if response := _publish(request, form, wording):
+            return response
+        latest = history_of(document)[0]
+        if latest.number != wording.based_on:
+            # The page now shows the other admin's wording, so publishing from it is a choice.
+            context |= {"rival": latest, "based_on": latest.number}
+        day = wording.effective or today
+        replaced = context.get("rival") or next((each for each in history if each.in_force(day)), start)
+        context |= _preview(request, wording, replaced)
+    context |= {"document": document, "start": start, "scheduled": [each for each in scheduled if each != start]}
+    return render(request, "documents/editor", _("Edit"), form=form, **context)
 
 
 def _publish(request: SignedIn, form: WordingForm, wording: Wording) -> HttpResponse | None:
     if "preview" not in request.POST:
         with errors_on(form):
-            announce(request, publish(request.user, [wording])[0])
+            report_publishing(request, publish(request.user, [wording])[0])
             for warning in form.left_out:
                 messages.warning(request, warning)
             return redirect("admin:knowledge_document_detail", wording.document.pk)

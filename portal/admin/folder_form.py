@@ -4,45 +4,51 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import Group
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import folder_ids, require
 from knowledge.actions.folders import save_folder, set_grant
-from knowledge.errors import NotFound, Refused
+from knowledge.errors import Refused
 from knowledge.models import Folder, Level
 from knowledge.transactions import write_transaction
-from portal.admin.hierarchy import Hierarchy, folder_field
+from portal.admin.base import ScopedForm
+from portal.admin.editable import EditableFolders
 
 TREE = ("search_only", "max_children", "max_top", "compact")
 LEVELS = ((Level.READ, _("Can read")), (Level.EDIT, _("Can edit")), (Level.MANAGE, _("Can manage")))
 
 
-class FolderForm(forms.Form):
+class FolderForm(ScopedForm[Folder]):
     """Saves only the fields that were changed on the page, so a page left open cannot undo another admin's change."""
 
-    def __init__(self, hierarchy: Hierarchy, folder: Folder, data: Any) -> None:
-        super().__init__(data)
-        self.user, self.folder = hierarchy.user, folder
-        self.initial = forms.model_to_dict(folder)
-        self.groups = {group.pk: group for group in Group.objects.order_by("name")}
-        self.fields |= forms.fields_for_model(Folder, ["name", "contact", *TREE])
-        self.fields["max_children"].help_text = _("Wider nodes are grouped into topics. Leave empty for the default.")
-        self.fields["max_top"].help_text = _("Topics directly under this folder. Leave empty for the default.")
-        root = self.user.is_superuser
-        holds_parent = root or folder.parent_id in hierarchy.managed
-        if holds_parent or not folder.pk:
-            places = hierarchy.managed - set(hierarchy.within(folder.pk)) if folder.pk else None
-            blank = str(_("(top level)")) if root else ""
-            self.fields["parent"] = folder_field(hierarchy, places, blank, label=_("Inside"))
-        if hierarchy.managed or root:
-            self._add_access(restrictable=holds_parent or not folder.pk)
+    class Meta:
+        model = Folder
+        fields = ("name", "parent", "contact", "restricted", *TREE)
+        help_texts = {
+            "max_children": _("Wider nodes are grouped into topics. Leave empty for the default."),
+            "max_top": _("Topics directly under this folder. Leave empty for the default."),
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.user, folder = self.request.user, self.instance
+        self.folders, self.managed = EditableFolders(self.user), folder_ids(self.user, Level.MANAGE)
+        self.groups = Group.objects.order_by("name").in_bulk()
+        places = self.managed - set(self.folders.within(folder)) if folder.pk else None
+        blank = str(_("(top level)")) if self.user.is_superuser else ""
+        self.fields["parent"] = self.folders.field(places, blank, label=_("Inside"))
+        if folder.pk and not (self.user.is_superuser or folder.parent_id in self.managed):
+            del self.fields["parent"], self.fields["restricted"]
+        if self.managed or self.user.is_superuser:
+            self._add_grants()
+        else:
+            del self.fields["restricted"]
         for name, field in self.fields.items():
             field.show_hidden_initial = bool(folder.pk) and name in self.initial
 
-    def _add_access(self, restrictable: bool) -> None:
-        if restrictable:
-            self.fields |= forms.fields_for_model(Folder, ["restricted"])
-        granted = dict(self.folder.grants.values_list("group", "level")) if self.folder.pk else {}
+    def _add_grants(self) -> None:
+        granted = dict(self.instance.grants.values_list("group", "level")) if self.instance.pk else {}
         for pk, level in granted.items():
             self.initial[f"grant_{pk}"] = level
             self.fields[f"grant_{pk}"] = forms.TypedChoiceField(
@@ -79,17 +85,16 @@ class FolderForm(forms.Form):
         return {part: [self[name] for name in each if name in self.fields] for part, each in names.items()}
 
     def clean(self) -> None:
+        super().clean()
         data = self.cleaned_data
         parent = data.get("parent")
         sets_access = data.get("restricted") or data.get("group")
-        if sets_access and parent and not self.folder.pk and parent.pk not in folder_ids(self.user, Level.MANAGE):
+        if sets_access and parent and not self.instance.pk and parent.pk not in self.managed:
             raise forms.ValidationError(_("Only a manager of the parent folder can set who has access."))
 
-    def save(self) -> Folder:
+    def apply(self) -> Folder:
         with write_transaction(self.user):
-            folder = Folder.objects.filter(pk=self.folder.pk).first() if self.folder.pk else Folder()
-            if folder is None:
-                raise NotFound
+            folder = get_object_or_404(Folder, pk=self.instance.pk) if self.instance.pk else Folder()
             for name in self.changed_data if folder.pk else self.fields:
                 if hasattr(Folder, name):
                     setattr(folder, name, self.cleaned_data[name])
@@ -100,7 +105,7 @@ class FolderForm(forms.Form):
             require(self.user, Level.MANAGE, folder.pk or folder.parent_id)
             save_folder(self.user, folder)
             for group, level in grants.items():
-                set_grant(None, folder, group, level)  # The enclosing change names the user in the audit log.
+                set_grant(None, folder, group, level)  # The enclosing write names the user in the audit log.
             if folder.pk not in folder_ids(self.user, Level.MANAGE):
                 raise Refused(_("That would lock you out of this folder: let one of your own groups manage it."))
         return folder

@@ -1,23 +1,26 @@
-"""The folder tree, and who can reach each folder and why."""
+"""Folders, and who can reach each and why."""
 
+from collections import Counter
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.auth.models import User
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
 
-from knowledge.access import editable_documents, require
+from knowledge.access import editable_documents, folder_ids, folders_for, grants_on, require
 from knowledge.actions.folders import delete_folder
-from knowledge.errors import NotFound
-from knowledge.models import Folder, Grant, Level
-from portal.admin.base import ScopedAdmin, errors_on, paged
-from portal.admin.documents import listed
+from knowledge.database import array
+from knowledge.models import Folder, Level
+from portal.admin.base import ScopedAdmin, paged, render
+from portal.admin.documents import with_dates
+from portal.admin.editable import EditableFolders
 from portal.admin.folder_form import LEVELS, FolderForm
-from portal.admin.hierarchy import Hierarchy
 from portal.guard import SignedIn
 
 SHOWN_DOCUMENTS = 20
@@ -25,87 +28,117 @@ SHOWN_DOCUMENTS = 20
 
 @admin.register(Folder)
 class FolderAdmin(ScopedAdmin[Folder]):
-    routes = {
-        "": "changelist",
-        "add/": "add",
-        "<int:pk>/": "detail",
-        "<int:pk>/change/": "change",
-        "<int:pk>/people/": "people",
-        "<int:pk>/delete/": "delete",
-    }
+    introduction = _(
+        "Folders decide who reads what. A folder has its parent's readers, unless it is restricted. "
+        "Superusers can read every folder."
+    )
+    list_display = ("folder", "documents", "readers")
+    search_fields = ("name",)
+    actions = None
+    form = FolderForm
+    change_form_template = "admin/folders/form.html"
+    delete_confirmation_template = "admin/folders/delete.html"
 
-    def changelist_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy = Hierarchy(request.user)
-        return self.render(request, "folders/list", _("Folders"), branches=hierarchy.branches(None))
+    def get_queryset(self, request: Any) -> QuerySet[Folder]:
+        in_tree_order = RawSQL("array_position(%s::bigint[], id)", [array(EditableFolders(request.user).paths)])
+        return folders_for(request.user, Level.EDIT).order_by(in_tree_order)
 
-    def detail_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        hierarchy = Hierarchy(request.user)
-        folder = hierarchy.get(pk)
-        documents = editable_documents(request.user).filter(folder=folder)
-        return self.render(
-            request,
-            "folders/detail",
-            folder.name,
-            folder=folder,
-            trail=hierarchy.trail(folder.parent_id),
-            branches=hierarchy.branches(pk),
-            documents=listed(documents)[:SHOWN_DOCUMENTS],
-            total=editable_documents(request.user).filter(folder__any=hierarchy.within(pk)).count(),
-            access=_access(hierarchy, folder),
-            managed=pk in hierarchy.managed,
-        )
+    def has_add_permission(self, request: Any) -> bool:
+        return bool(request.user.is_superuser or folder_ids(request.user, Level.EDIT))
 
-    def add_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy = Hierarchy(request.user)
-        if not (hierarchy.folders or request.user.is_superuser):
-            raise NotFound
-        parent = hierarchy.get(request.GET["parent"]) if request.GET.get("parent") else None
-        return self._edit(request, hierarchy, Folder(parent=parent), _("New folder"))
+    def has_change_permission(self, request: Any, obj: Folder | None = None) -> bool:
+        return obj is not None and obj.pk in folder_ids(request.user, Level.MANAGE)
 
-    def change_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        require(request.user, Level.MANAGE, pk)
-        hierarchy = Hierarchy(request.user)
-        return self._edit(request, hierarchy, hierarchy.get(pk), _("Access and settings"))
+    has_delete_permission = has_change_permission
 
-    def people_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        require(request.user, Level.MANAGE, pk)
-        hierarchy = Hierarchy(request.user)
-        access = _access(hierarchy, hierarchy.get(pk))
-        granted = Q(groups__in=[row["group"] for row in access])
-        people = User.objects.filter(is_active=True, pk__in=User.objects.filter(granted | Q(is_superuser=True)))
-        people = people.annotate(through=ArrayAgg("groups", filter=granted, default=[])).order_by("username")
-        if words := request.GET.get("q", "").replace("\0", "").strip():
-            people = people.filter(username__icontains=words)
-        page = paged(request, people)
-        rows = [(person, [row for row in access if row["group"].pk in person.through]) for person in page]
-        context = {"trail": hierarchy.trail(pk), "page": page, "rows": rows}
-        return self.render(request, "folders/people", _("Who can read this folder"), **context)
+    def get_changelist_instance(self, request: Any) -> Any:
+        listing = super().get_changelist_instance(request)
+        _summarise(request.user, listing.result_list)
+        return listing
 
-    def delete_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        require(request.user, Level.MANAGE, pk)
-        hierarchy = Hierarchy(request.user)
-        folder = hierarchy.get(pk)
-        if request.method != "POST":
-            return self.render(request, "folders/delete", _("Delete this folder?"), trail=hierarchy.trail(pk))
-        delete_folder(request.user, folder)
-        messages.success(request, _("The folder “%s” was deleted.") % folder.name)
-        return redirect("admin:knowledge_folder_changelist")
+    def get_changeform_initial_data(self, request: Any) -> dict[str, Any]:
+        return {"parent": EditableFolders(request.user).get(key).pk} if (key := request.GET.get("parent")) else {}
 
-    def _edit(self, request: SignedIn, hierarchy: Hierarchy, folder: Folder, title: str) -> HttpResponse:
-        form = FolderForm(hierarchy, folder, request.POST or None)
-        if form.is_valid():
-            with errors_on(form):
-                saved = form.save()
-                messages.success(request, _("The folder “%s” was saved.") % saved.name)
-                return redirect("admin:knowledge_folder_detail", saved.pk)
-        trail = hierarchy.trail(folder.pk or folder.parent_id)
-        inherited = [row for row in _access(hierarchy, folder) if not row["own"]] if folder.pk else []
-        return self.render(request, "folders/form", title, form=form, folder=folder, trail=trail, inherited=inherited)
+    def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> HttpResponse:
+        form, folder = context["adminform"].form, context["original"]
+        crumbs = form.folders.paths.get(folder.pk if folder else form.initial.get("parent"))
+        inherited = [row for row in _access(form.folders, folder) if not row["own"]] if folder else []
+        context |= {"form": form, "crumbs": crumbs, "inherited": inherited, "subtitle": None}
+        context["title"] = _("Access and settings") if folder else _("New folder")
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def save_model(self, request: Any, obj: Folder, form: Any, change: bool) -> None:
+        obj.pk = form.apply().pk
+
+    def response_post_save_change(self, request: Any, obj: Folder) -> Any:
+        return redirect("admin:knowledge_folder_detail", obj.pk)
+
+    response_post_save_add = response_post_save_change
+
+    def get_deleted_objects(self, objs: Any, request: Any) -> Any:
+        return [], {}, set(), []  # Django would name what the folder holds, hidden subfolders included.
+
+    def delete_model(self, request: Any, obj: Folder) -> None:
+        delete_folder(request.user, obj)
+
+    @admin.display(description=_("Folder"))
+    def folder(self, folder: Any) -> str:
+        return render_to_string("admin/folders/name.html", {"folder": folder})
+
+    @admin.display(description=_("Documents"))
+    def documents(self, folder: Any) -> str:
+        return f"{folder.total:,}"
+
+    @admin.display(description=_("Read by"))
+    def readers(self, folder: Any) -> str:
+        return render_to_string("admin/folders/readers.html", {"folder": folder})
 
 
-def _access(hierarchy: Hierarchy, folder: Folder) -> list[dict[str, Any]]:
+def detail(request: SignedIn, pk: int) -> HttpResponse:
+    folders = EditableFolders(request.user)
+    folder = folders.get(pk)
+    subfolders = paged(request, [path[-1] for path in folders.paths.values() if path[-2:-1] == [folder]])
+    _summarise(request.user, [folder, *subfolders])
+    return render(
+        request,
+        "folders/detail",
+        folder.name,
+        folder=folder,
+        crumbs=folders.paths[pk][:-1],
+        page=subfolders,
+        documents=with_dates(folder.documents.order_by("pk"))[:SHOWN_DOCUMENTS],
+        access=_access(folders, folder),
+        managed=pk in folder_ids(request.user, Level.MANAGE),
+    )
+
+
+def people(request: SignedIn, pk: int) -> HttpResponse:
+    require(request.user, Level.MANAGE, pk)
+    folders = EditableFolders(request.user)
+    access = _access(folders, folders.get(pk))
+    granted = Q(groups__in=[row["group"] for row in access])
+    readers = User.objects.filter(is_active=True, pk__in=User.objects.filter(granted | Q(is_superuser=True)))
+    readers = readers.annotate(through=ArrayAgg("groups", filter=granted, default=[])).order_by("username")
+    page = paged(request, readers.filter(username__icontains=request.GET.get("q", "").replace("\0", "").strip()))
+    rows = [(person, [row for row in access if row["group"].pk in person.through]) for person in page]
+    title = _("Who can read this folder")
+    return render(request, "folders/people", title, crumbs=folders.paths[pk], page=page, rows=rows)
+
+
+def _summarise(user: User, shown: Any) -> None:
+    """Give each folder the folders `above` it, the `groups` that read it, and its `total` of documents."""
+    paths, grants = EditableFolders(user).paths, grants_on([folder.pk for folder in shown])
+    totals: Counter[Folder] = Counter()
+    for key, count in editable_documents(user).values_list("folder").annotate(Count("pk")):
+        totals.update(dict.fromkeys(paths.get(key, ()), count))
+    for folder in shown:
+        folder.above, folder.total = paths.get(folder.pk, [])[:-1], totals[folder]
+        folder.groups = sorted({grant.group.name for grant in grants[folder.pk]})
+
+
+def _access(folders: EditableFolders, folder: Folder) -> list[dict[str, Any]]:
     """A row for each grant that applies. `source` is None where it comes from a folder that this admin cannot see."""
-    grants: list[Grant] = hierarchy.grants(folder.pk)
+    grants = grants_on([folder.pk])[folder.pk]
     members = User.objects.filter(is_active=True, groups__in=[grant.group_id for grant in grants])
     sizes = dict(members.values_list("groups").annotate(Count("pk")))
     return [
@@ -114,7 +147,7 @@ def _access(hierarchy: Hierarchy, folder: Folder) -> list[dict[str, Any]]:
             "level": dict(LEVELS)[Level(grant.level)],
             "members": sizes.get(grant.group_id, 0),
             "own": grant.folder_id == folder.pk,
-            "source": hierarchy.folders.get(grant.folder_id),
+            "source": folders.paths.get(grant.folder_id, [None])[-1],
         }
         for grant in grants
     ]

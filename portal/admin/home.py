@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.contrib.admin import AdminSite
 from django.contrib.auth.models import User
 from django.db.models import Q, Sum
 from django.template.response import TemplateResponse
@@ -20,6 +19,7 @@ from knowledge.access import editable_documents, folder_ids
 from knowledge.models import Document, Folder, Grant, Level
 from knowledge.models.uploads import Upload
 from knowledge.tree import pins, status
+from portal.admin.base import render
 from portal.admin.questions import results
 from portal.admin.references import broken_references
 from portal.admin.uploads import uploads_of
@@ -29,105 +29,62 @@ WEEK, MONTH = timedelta(days=7), timedelta(days=30)
 COMING = 8
 
 
-class Concern(NamedTuple):
+class Alert(NamedTuple):
     number: int
     label: str
     tone: str
     url: str
 
 
-class Step(NamedTuple):
-    done: bool
-    title: str
-    hint: str
-    button: str
-    url: str
-
-
-def home(site: AdminSite, request: SignedIn) -> TemplateResponse:
+def home(request: SignedIn) -> TemplateResponse:
     user = request.user
     documents = editable_documents(user).filter(withdrawn=False)
     scheduled = documents.filter(due__gt=timezone.localdate()).order_by("due", "pk")
     context: dict[str, Any] = {
-        **site.each_context(request),
-        "title": _("Admin"),
-        "concerns": [concern for concern in _concerns(user) if concern.number],
+        "alerts": [alert for alert in _alerts(user) if alert.number],
         "coming": scheduled[:COMING],
         "documents": documents.count(),
         "folders": len(folder_ids(user, Level.EDIT)),
         "model": claude.configured() and settings.ANSWER_MODEL,
     }
     if user.is_superuser:
-        steps = _first_steps()
-        context |= {"steps": steps, "next": next((step for step in steps if not step.done), None)}
-        context |= {"fault": last_model_fault(), "spend": _spend()}
-    return TemplateResponse(request, "admin/home.html", context)
+        context |= {"steps": _first_steps(), "fault": last_model_fault(), "spend": _spend()}
+    return render(request, "home", _("Admin"), **context)
 
 
-def _concerns(user: User) -> Iterator[Concern]:
+def _alerts(user: User) -> Iterator[Alert]:
     uploads = uploads_of(user).filter(created__gt=timezone.now() - WEEK)
     failed, previewed = uploads.filter(troubled=True), uploads.filter(state=Upload.State.PREVIEWED)
     to_uploads, to_queue = reverse("admin:knowledge_upload_changelist"), reverse("admin:knowledge_node_queue")
     states = status.tally(user)
-    yield Concern(failed.count(), _("Uploads with a failed file in the last 7 days"), "error", to_uploads)
-    yield Concern(states["failed"], _("Folders whose compile failed"), "error", to_queue)
+    yield Alert(failed.count(), _("Uploads with a failed file in the last 7 days"), "error", to_uploads)
+    yield Alert(states["failed"], _("Folders whose compile failed"), "error", to_queue)
     if user.is_superuser:
         to_worse = reverse("admin:agent_savedquestion_changelist", query={"result": "worse"})
-        yield Concern([*results().values()].count("worse"), _("Test questions that got worse"), "error", to_worse)
+        yield Alert([*results().values()].count("worse"), _("Test questions that got worse"), "error", to_worse)
     if is_reviewer(user):
         wrong = Review.objects.filter(helpful=False, walk__started__gt=timezone.now() - MONTH).count()
         to_wrong = reverse("review:walks", query={"feedback": "wrong"})
-        yield Concern(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)
-    yield Concern(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
+        yield Alert(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)
+    yield Alert(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
-    yield Concern(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)
-    yield Concern(len(broken_references(user)), _("References that point nowhere"), "warning", to_broken)
-    yield Concern(states["waiting"] + states["running"], _("Folders being compiled or waiting for it"), "", to_queue)
+    yield Alert(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)
+    yield Alert(len(broken_references(user)), _("References that point nowhere"), "warning", to_broken)
+    yield Alert(states["waiting"] + states["running"], _("Folders being compiled or waiting for it"), "", to_queue)
 
 
-def _first_steps() -> list[Step]:
-    """From an empty installation to an employee's first answer. Gives none once that has happened."""
+def _first_steps() -> dict[str, object]:
+    """How far an empty installation has come towards an employee's first answer. Empty once that has happened."""
     employees = User.objects.filter(is_active=True, is_superuser=False)
     if Walk.objects.filter(status=Status.ANSWERED, user__in=employees).exists():
-        return []
-    folder = Folder.objects.order_by("pk").first()
-    return [
-        Step(
-            folder is not None,
-            _("Make a folder"),
-            _("For example, Company rules. Folders decide who reads what."),
-            _("New folder"),
-            reverse("admin:knowledge_folder_add"),
-        ),
-        Step(
-            Document.objects.exists(),
-            _("Upload your regulations"),
-            _("Word, PDF and Excel files work as they are."),
-            _("Upload files"),
-            reverse("admin:knowledge_upload_add"),
-        ),
-        Step(
-            Grant.objects.exists(),
-            _("Let a group read the folder"),
-            _("Until you do, no employee can."),
-            _("Access and settings"),
-            reverse("admin:knowledge_folder_change", args=[folder.pk]) if folder else "",
-        ),
-        Step(
-            employees.filter(groups__grants__isnull=False).exists(),
-            _("Add an employee to that group"),
-            _("Give them a user name and a password, and tick the group."),
-            _("Add a user"),
-            reverse("admin:auth_user_add"),
-        ),
-        Step(
-            False,
-            _("Have them ask a question"),
-            _("Send them this site's address. This list goes away with their first answer."),
-            _("Try it yourself"),
-            reverse("ask"),
-        ),
-    ]
+        return {}
+    done = {
+        "folder": Folder.objects.order_by("pk").first(),
+        "document": Document.objects.exists(),
+        "grant": Grant.objects.exists(),
+        "employee": employees.filter(groups__grants__isnull=False).exists(),
+    }
+    return {**done, "next": next((step for step in done if not done[step]), "question")}
 
 
 def _spend() -> dict[str, float]:

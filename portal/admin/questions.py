@@ -9,7 +9,7 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path, reverse
+from django.urls import reverse
 from django.utils import formats, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
@@ -76,7 +76,6 @@ class QuestionForm(forms.ModelForm[SavedQuestion]):
 
 @admin.register(SavedQuestion)
 class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
-    menu_label = _("Test questions")
     introduction = _(
         "Ask these again after a revision to see what got worse. Add one here, or save one from a walk under Review."
     )
@@ -88,21 +87,12 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
     actions = ("rerun",)
     change_list_template = "admin/questions.html"
 
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.rerun_all))
-        return [path("rerun/", view, name="agent_savedquestion_rerun"), *super().get_urls()]
-
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
         return db_field.formfield(**kwargs)  # type: ignore[no-any-return]  # Without the pop-up links.
 
-    def rerun_all(self, request: SignedIn) -> HttpResponse:
-        self.rerun(request, SavedQuestion.objects.all())
-        return redirect("admin:agent_savedquestion_changelist")
-
     @admin.action(description=_("Ask the selected questions again"))
     def rerun(self, request: Any, questions: QuerySet[SavedQuestion]) -> None:
-        saved.rerun(request.user, questions)
-        messages.success(request, _("The questions are being asked again. Reload this page to see the results."))
+        _rerun(request, questions)
 
     @admin.display(description=_("Result"))
     def result(self, question: SavedQuestion) -> str:
@@ -118,6 +108,17 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
     def asked(self, question: SavedQuestion) -> str:
         walks = filter(None, (question.latest, question.previous))
         return format_html_join("", '<div><a href="{}">{}</a></div>', map(_link, walks))
+
+
+@require_POST
+def rerun_all(request: SignedIn) -> HttpResponse:
+    _rerun(request, SavedQuestion.objects.all())
+    return redirect("admin:agent_savedquestion_changelist")
+
+
+def _rerun(request: SignedIn, questions: QuerySet[SavedQuestion]) -> None:
+    saved.rerun(request.user, questions)
+    messages.success(request, _("The questions are being asked again. Reload this page to see the results."))
 
 
 def _link(walk: Walk) -> tuple[str, str]:

@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from knowledge.access import Reader, folder_ids
-from knowledge.models import Document, Level
+from knowledge.models import Level
 from knowledge.references import checking
-from portal.admin.base import ScopedAdmin, paged
+from portal.admin.base import paged, render
 from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
 
@@ -27,14 +27,13 @@ def _broken(reader: Reader) -> list[tuple[int, int]]:
     return list(checking.broken(reader).values_list("pk", "section__revision__document__folder"))
 
 
-class ReferencePages(ScopedAdmin[Document]):
-    def references_page(self, request: SignedIn) -> HttpResponse:
-        page = paged(request, broken_references(request.user))
-        page.object_list = checking.broken(Reader.of(request.user)).filter(pk__any=page.object_list)
-        for mention in page:
-            mention.page = mention.section.position // SECTIONS_A_PAGE + 1
-            before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)
-            if found:
-                mention.before = "…" * (len(before) > CONTEXT) + before[-CONTEXT:]
-                mention.after = after[:CONTEXT] + "…" * (len(after) > CONTEXT)
-        return self.render(request, "documents/references", _("References that point nowhere"), page=page)
+def listing(request: SignedIn) -> HttpResponse:
+    page = paged(request, broken_references(request.user))
+    page.object_list = checking.broken(Reader.of(request.user)).filter(pk__any=page.object_list)
+    for mention in page:
+        mention.page = mention.section.position // SECTIONS_A_PAGE + 1
+        before, found, after = mention.section.paragraphs[mention.paragraph].partition(mention.text)
+        if found:
+            mention.before = "…" * (len(before) > CONTEXT) + before[-CONTEXT:]
+            mention.after = after[:CONTEXT] + "…" * (len(after) > CONTEXT)
+    return render(request, "documents/references", _("References that point nowhere"), page=page)

@@ -1,4 +1,4 @@
-"""The admin site: who gets in, what the menu offers, and how a refusal is shown."""
+"""The admin site: who gets in, which pages it has, and how a refusal is shown."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,23 +9,12 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.errors import NotFound, Refused
 
-MENU = (
-    "knowledge.Folder",
-    "knowledge.Document",
-    "knowledge.Upload",
-    "knowledge.Node",
-    "agent.SavedQuestion",
-    "auth.User",
-    "auth.Group",
-    "knowledge.GlossaryEntry",
-    "knowledge.Price",
-)
 # The first two look up objects of any model, around the folder check. The portal has its own password page.
 UNUSED = ("autocomplete", "view_on_site", "password_change", "password_change_done")
 
@@ -34,7 +23,10 @@ class Site(admin.AdminSite):
     site_title = site_header = _("Tadoru admin")
 
     def get_urls(self) -> list[Any]:
-        return [url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED]
+        from portal.admin.urls import PAGES  # Models are not loaded yet when the site is made.
+
+        own = [path(route, self.admin_view(view), name=name) for route, view, name in PAGES]
+        return own + [url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED]
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         return super().admin_view(_refusing(view), cacheable)
@@ -47,23 +39,8 @@ class Site(admin.AdminSite):
             raise Http404
         return redirect("admin:index")
 
-    def index(self, request: Any, extra_context: Any = None) -> Any:
-        from portal.admin.home import home  # Models are not loaded yet when the site is made.
-
-        return home(self, request)
-
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")
-
-    def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        context = super().each_context(request)
-        offered = {entry["model"]._meta.label: entry for app in context["available_apps"] for entry in app["models"]}
-        menu = [
-            (getattr(self.get_model_admin(entry["model"]), "menu_label", entry["name"]), entry["admin_url"])
-            for label in MENU
-            if (entry := offered.get(label))
-        ]
-        return {**context, "menu": [(label, url, request.path.startswith(url)) for label, url in menu]}
 
 
 def _refusing(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

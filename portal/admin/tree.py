@@ -5,7 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
@@ -18,12 +18,12 @@ from knowledge.access import Reader, folder_ids, user_named
 from knowledge.actions import compiles
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Level
-from knowledge.models.tree import Kind, Node, Pin
+from knowledge.models.tree import Kind, Pin
 from knowledge.transactions import write_transaction
 from knowledge.tree import browsing, pins, status
 from knowledge.tree.export import output
-from portal.admin.base import ScopedAdmin, errors_on, paged
-from portal.admin.hierarchy import Hierarchy
+from portal.admin.base import errors_on, paged, render
+from portal.admin.editable import EditableFolders
 from portal.guard import SignedIn
 
 # In the order of their need for attention, each with its badge's colour.
@@ -46,111 +46,104 @@ class GuideForm(forms.Form):
     seen = forms.CharField(required=False)  # The guide as it read when the page was opened.
 
 
-@admin.register(Node)
-class TreeAdmin(ScopedAdmin[Node]):
-    menu_label = _("Tree")
-    routes = {
-        "": "changelist",
-        "queue/": "queue",
-        "queue/<int:pk>/": "compile",
-        "skills/": "skills",
-        "<str:id>/": "detail",
-    }
+def roots(request: SignedIn) -> HttpResponse:
+    reader = _editor(request)
+    return render(
+        request,
+        "tree/roots",
+        _("Tree"),
+        measures=status.measure(reader.folder_ids),
+        review=[(guide, Pin(guide.pin).label) for guide in pins.needing_review(request.user)],
+        **_listing(request, reader, browsing.roots(reader)),
+    )
 
-    def changelist_page(self, request: SignedIn) -> HttpResponse:
-        reader = _editor(request)
-        return self.render(
-            request,
-            "tree/roots",
-            _("Tree"),
-            measures=status.measure(reader.folder_ids),
-            review=[(guide, Pin(guide.pin).label) for guide in pins.needing_review(request.user)],
-            **_listing(request, reader, browsing.roots(reader)),
+
+def node(request: SignedIn, id: str) -> HttpResponse:
+    guide = pins.guides(request.user, [id]).get(id)
+    if guide is None:
+        raise NotFound
+    reader = _editor(request)
+    path = browsing.paths(reader, [id]).get(id, [])
+    # The model writes a card while it reads the siblings. Pinned as it is, it would outlive their restriction.
+    is_card = guide.source == "model" and (not path or (len(path) > 1 and path[-1].guide == guide.text))
+    form = GuideForm(request.POST or None, initial={"text": "" if is_card else guide.text})
+    form.fields["text"].required = pinning = "unpin" not in request.POST
+    if form.is_valid():
+        with errors_on(form):
+            data = form.cleaned_data
+            _pin(request.user, id, data["text"] if pinning else "", data["version"], data["seen"])
+            messages.success(request, _("The guide is pinned.") if pinning else _("The guide is no longer pinned."))
+            return redirect(request.path)
+    return render(
+        request,
+        "tree/node",
+        guide.label,
+        guide=guide,
+        notice=guide.pin and Pin(guide.pin).label,
+        form=form,
+        is_card=is_card,
+        path=path[:-1],
+        entry=path[-1] if path else None,
+        also=browsing.see_also(reader, [id]).get(id, []),
+        **_listing(request, reader, browsing.children(reader, [id]).get(id, [])),
+    )
+
+
+def queue(request: SignedIn) -> HttpResponse:
+    folders, order = EditableFolders(request.user), list(STATES)
+    statuses = sorted(status.statuses(request.user), key=lambda each: (order.index(each.state), -each.fallbacks))
+    page, tally = paged(request, statuses), Counter(each.state for each in statuses)
+    return render(
+        request,
+        "tree/queue",
+        _("Compile queue"),
+        page=page,
+        rows=[(each, folders.name(each.folder.pk), *STATES[each.state]) for each in page],
+        tally=[(label, tally[state]) for state, (label, _tone) in STATES.items()],
+        tokens=sum(each.input_tokens + each.output_tokens for each in statuses),
+        cost=sum(each.cost for each in statuses),
+        busy=tally["running"] + tally["waiting"],
+    )
+
+
+def compile_status(request: SignedIn, pk: int) -> HttpResponse:
+    """One folder's tree in figures, and what compiling it all again would cost."""
+    folders = EditableFolders(request.user)
+    folder = folders.get(pk)
+    if request.method == "POST":
+        (compiles.recompile if "full" in request.POST else compiles.retry)(request.user, folder)
+        messages.success(request, _("“%s” is queued for compiling.") % folder.name)
+        return redirect("admin:knowledge_node_queue")
+    alone = replace(Reader.of(request.user), folder_ids=frozenset([pk]))
+    return render(
+        request,
+        "tree/compile",
+        _("Compile status"),
+        crumbs=folders.paths[pk],
+        node=next((entry.id for entry in browsing.roots(alone)), None),
+        measures=status.measure(folders.within(folder)),
+        estimate=pk in folder_ids(request.user, Level.MANAGE) and status.estimate(request.user, folder),
+        page=paged(request, pins.fallbacks(request.user, folder)),
+        connected=claude.configured(),
+    )
+
+
+def skills(request: SignedIn) -> HttpResponseBase:
+    form = forms.Form(request.POST or None)
+    if request.user.is_superuser:
+        form.fields["username"] = forms.CharField(
+            label=_("Include what this user can read"),
+            help_text=_("Whoever gets the files can read all of it, so name someone with the same access as them."),
         )
-
-    def detail_page(self, request: SignedIn, id: str) -> HttpResponse:
-        guide = pins.guides(request.user, [id]).get(id)
-        if guide is None:
-            raise NotFound
-        reader = _editor(request)
-        way = browsing.paths(reader, [id]).get(id, [])
-        # The model writes a card while it reads the siblings. Pinned as it is, it would outlive their restriction.
-        is_card = guide.source == "model" and (not way or (len(way) > 1 and way[-1].guide == guide.text))
-        form = GuideForm(request.POST or None, initial={"text": "" if is_card else guide.text})
-        form.fields["text"].required = pinning = "unpin" not in request.POST
-        if form.is_valid():
-            with errors_on(form):
-                data = form.cleaned_data
-                _pin(request.user, id, data["text"] if pinning else "", data["version"], data["seen"])
-                messages.success(request, _("The guide is pinned.") if pinning else _("The guide is no longer pinned."))
-                return redirect(request.path)
-        return self.render(
-            request,
-            "tree/node",
-            guide.label,
-            guide=guide,
-            notice=guide.pin and Pin(guide.pin).label,
-            form=form,
-            is_card=is_card,
-            way=way[:-1],
-            entry=way[-1] if way else None,
-            also=browsing.see_also(reader, [id]).get(id, []),
-            **_listing(request, reader, browsing.children(reader, [id]).get(id, [])),
-        )
-
-    def queue_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy, order = Hierarchy(request.user), list(STATES)
-        statuses = sorted(status.statuses(request.user), key=lambda each: (order.index(each.state), -each.fallbacks))
-        page, tally = paged(request, statuses), Counter(each.state for each in statuses)
-        return self.render(
-            request,
-            "tree/queue",
-            _("Compile queue"),
-            page=page,
-            rows=[(each, hierarchy.path(each.folder.pk), *STATES[each.state]) for each in page],
-            tally=[(label, tally[state]) for state, (label, _tone) in STATES.items()],
-            tokens=sum(each.input_tokens + each.output_tokens for each in statuses),
-            cost=sum(each.cost for each in statuses),
-            busy=tally["running"] + tally["waiting"],
-        )
-
-    def compile_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        """One folder's tree in figures, and what compiling it all again would cost."""
-        hierarchy = Hierarchy(request.user)
-        folder = hierarchy.get(pk)
-        if request.method == "POST":
-            (compiles.recompile if "full" in request.POST else compiles.retry)(request.user, folder)
-            messages.success(request, _("“%s” is queued for compiling.") % folder.name)
-            return redirect("admin:knowledge_node_queue")
-        alone = replace(Reader.of(request.user), folder_ids=frozenset([pk]))
-        return self.render(
-            request,
-            "tree/compile",
-            _("Compile status"),
-            trail=hierarchy.trail(pk),
-            node=next((entry.id for entry in browsing.roots(alone)), None),
-            measures=status.measure(hierarchy.within(pk)),
-            estimate=pk in hierarchy.managed and status.estimate(request.user, folder),
-            page=paged(request, pins.fallbacks(request.user, folder)),
-            connected=claude.configured(),
-        )
-
-    def skills_page(self, request: SignedIn) -> HttpResponseBase:
-        form = forms.Form(request.POST or None)
-        if request.user.is_superuser:
-            form.fields["username"] = forms.CharField(
-                label=_("Include what this user can read"),
-                help_text=_("Whoever gets the files can read all of it, so name someone with the same access as them."),
-            )
-        if form.is_valid():
-            with errors_on(form):
-                name = form.cleaned_data.get("username")
-                reader = Reader.of(user_named(name) if name else request.user)
-                archive = output.archive(reader)
-                details = {"as": reader.user.username, "folders": sorted(reader.folder_ids)}
-                chain.append("skills.exported", request.user.username, details)
-                return FileResponse(BytesIO(archive), as_attachment=True, filename="skills.zip")
-        return self.render(request, "tree/skills", _("Download as skills"), form=form)
+    if form.is_valid():
+        with errors_on(form):
+            name = form.cleaned_data.get("username")
+            reader = Reader.of(user_named(name) if name else request.user)
+            archive = output.archive(reader)
+            details = {"as": reader.user.username, "folders": sorted(reader.folder_ids)}
+            chain.append("skills.exported", request.user.username, details)
+            return FileResponse(BytesIO(archive), as_attachment=True, filename="skills.zip")
+    return render(request, "tree/skills", _("Download as skills"), form=form)
 
 
 def _pin(user: User, id: str, text: str, version: int, seen: str) -> None:

@@ -10,21 +10,23 @@ from django.contrib.auth.models import User
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.access import editable_documents
+from knowledge.access import editable_documents, folder_ids, grants_on
 from knowledge.errors import NotFound
-from knowledge.models import Section
+from knowledge.models import Level, Section
 from knowledge.models.uploads import Outcome, Upload
 from knowledge.parsing import formats
 from knowledge.parsing.formats.limits import MAX_FILE_BYTES
 from knowledge.sources import uploading
-from portal.admin.base import ScopedAdmin, errors_on, paged
-from portal.admin.differences import differences
-from portal.admin.hierarchy import Hierarchy, folder_field
-from portal.admin.revisions import effective_field, revision_of, sections_of
+from portal.admin.base import ScopedAdmin, ScopedForm, paged, render
+from portal.admin.editable import EditableFolders
+from portal.admin.revisions import differences, effective_field, revision_of, sections_of
 from portal.files import MOST_BYTES, contents
 from portal.guard import SignedIn
 
@@ -42,12 +44,20 @@ class ManyFiles(forms.FileInput):
     allow_multiple_selected = True
 
 
-class UploadForm(forms.Form):
+class UploadForm(ScopedForm[Upload]):
     chosen = forms.Field(widget=ManyFiles, error_messages={"required": _("Choose at least one file.")})
     effective = effective_field(_("Leave empty for the date that a file states, or else today."))
     preview = forms.BooleanField(
         label=_("Let me check how the files are split before they are published"), required=False, initial=True
     )
+
+    class Meta:
+        model = Upload
+        fields = ("folder", "effective", "preview")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["folder"] = EditableFolders(self.request.user).field(label=_("Into folder"))
 
 
 def uploads_of(user: User) -> QuerySet[Any]:
@@ -58,80 +68,82 @@ def uploads_of(user: User) -> QuerySet[Any]:
 
 @admin.register(Upload)
 class UploadAdmin(ScopedAdmin[Upload]):
-    routes = {"": "changelist", "add/": "add", "<int:pk>/": "detail", "<int:pk>/files/<int:index>/": "file"}
+    list_display = ("files", "folder", "total", "created", "progress")
+    list_select_related = ("folder",)
+    sortable_by = ("created",)
+    actions = None
+    form = UploadForm
+    add_form_template = "admin/uploads/form.html"
+    change_list_template = "admin/uploads/list.html"
+    suffixes = ",".join([*formats.READERS, ".zip"])
+    limits = {"files": settings.DATA_UPLOAD_MAX_NUMBER_FILES, "each": MAX_FILE_BYTES, "total": MOST_BYTES}
 
-    def changelist_page(self, request: SignedIn) -> HttpResponse:
-        uploads = uploads_of(request.user).select_related("folder").order_by("-pk")
-        page = paged(request, uploads.annotate(names=ArrayAgg("attachments__name", order_by="attachments__name")))
-        return self.render(request, "uploads/list", _("Your uploads"), page=page)
+    def get_queryset(self, request: Any) -> Any:
+        return uploads_of(request.user).annotate(names=ArrayAgg("attachments__name", order_by="attachments__name"))
 
-    def add_page(self, request: SignedIn) -> HttpResponse:
-        hierarchy = Hierarchy(request.user)
-        form = UploadForm(request.POST or None, request.FILES or None, initial={"folder": request.GET.get("folder")})
-        form.fields["folder"] = folder_field(hierarchy, label=_("Into folder"))
-        if form.is_valid():
-            with errors_on(form):
-                files = contents(form.cleaned_data.pop("chosen"))
-                upload = uploading.submit(request.user, files=files, **form.cleaned_data)
-                return redirect("admin:knowledge_upload_detail", upload.pk)
-        return self.render(
-            request,
-            "uploads/form",
-            _("Upload files"),
-            form=form,
-            has_folders=bool(hierarchy.folders),
-            suffixes=",".join([*formats.READERS, ".zip"]),
-            limits={"files": settings.DATA_UPLOAD_MAX_NUMBER_FILES, "each": MAX_FILE_BYTES, "total": MOST_BYTES},
-        )
+    def has_add_permission(self, request: Any) -> bool:
+        return True
 
-    def detail_page(self, request: SignedIn, pk: int) -> HttpResponse:
-        upload = _own(request, pk)
-        if request.method == "POST":
-            (uploading.confirm if "publish" in request.POST else uploading.discard)(request.user, upload)
-            return redirect(request.path)
-        rows: list[dict[str, Any]] = [
-            {
-                **report,
-                "index": index,
-                "label": STATUSES[report["status"]][upload.preview],
-                "tone": STATUSES[report["status"]][2],
-                "sections": sum(len(document["sections"]) for document in report["documents"]),
-            }
-            for index, report in enumerate(uploading.reports(request.user, upload))
-        ]
-        hierarchy = Hierarchy(request.user)
-        return self.render(
-            request,
-            "uploads/detail",
-            _("Upload to %s") % upload.folder.name,
-            upload=upload,
-            page=paged(request, sorted(rows, key=lambda row: not row["error"])),
-            tally=Counter((row["label"], row["tone"]) for row in rows).most_common(),
-            stalled=upload.state == Upload.State.WAITING and timezone.now() - upload.created > uploading.LONGEST_WAIT,
-            unread=not hierarchy.grants(upload.folder_id),
-            managed=upload.folder_id in hierarchy.managed,
-        )
+    def save_model(self, request: Any, obj: Upload, form: Any, change: bool) -> None:
+        files = contents(form.cleaned_data["chosen"])
+        obj.pk = uploading.submit(request.user, obj.folder, files, obj.effective, obj.preview).pk
 
-    def file_page(self, request: SignedIn, pk: int, index: int) -> HttpResponse:
-        upload = _own(request, pk)
-        reports = uploading.reports(request.user, upload)
-        if index >= len(reports):
-            raise NotFound
-        page = paged(request, reports[index]["documents"], DOCUMENTS)
-        stored = editable_documents(request.user).filter(key__in=[document["id"] for document in page])
-        keys = dict(stored.values_list("key", "pk"))
-        for document in page:
-            document["pk"] = keys.get(document["id"])
-        if upload.preview and len(reports[index]["documents"]) == 1 and keys:
-            old = sections_of(revision_of(request.user, page[0]["pk"]))
-            page[0]["differences"] = differences(request.user, old, _unsaved(page[0]["sections"]))
-        return self.render(request, "uploads/file", reports[index]["path"], upload=upload, page=page)
+    def response_add(self, request: Any, obj: Upload, post_url_continue: str | None = None) -> HttpResponse:
+        return redirect("admin:knowledge_upload_detail", obj.pk)
+
+    @admin.display(description=_("File names"))
+    def files(self, upload: Any) -> str:
+        names = ", ".join(upload.names[:3]) + " …" * (len(upload.names) > 3)
+        address = reverse("admin:knowledge_upload_detail", args=[upload.pk])
+        return format_html('<a class="title" href="{}">{}</a>', address, names)
+
+    @admin.display(description=_("State"))
+    def progress(self, upload: Upload) -> str:
+        return render_to_string("admin/uploads/badge.html", {"upload": upload})
 
 
-def _own(request: SignedIn, pk: int) -> Upload:
-    if upload := uploading.uploads_for(request.user).select_related("folder").filter(pk=pk).first():
-        return upload
-    raise NotFound
+def detail(request: SignedIn, pk: int) -> HttpResponse:
+    upload = get_object_or_404(uploading.uploads_for(request.user), pk=pk)
+    if request.method == "POST":
+        (uploading.confirm if "publish" in request.POST else uploading.discard)(request.user, upload)
+        return redirect(request.path)
+    rows: list[dict[str, Any]] = [
+        {
+            **report,
+            "index": index,
+            "label": STATUSES[report["status"]][upload.preview],
+            "tone": STATUSES[report["status"]][2],
+            "sections": sum(len(document["sections"]) for document in report["documents"]),
+        }
+        for index, report in enumerate(uploading.reports(request.user, upload))
+    ]
+    return render(
+        request,
+        "uploads/detail",
+        _("Upload to %s") % upload.folder.name,
+        upload=upload,
+        page=paged(request, sorted(rows, key=lambda row: not row["error"])),
+        tally=Counter((row["label"], row["tone"]) for row in rows).most_common(),
+        stalled=upload.state == Upload.State.WAITING and timezone.now() - upload.created > uploading.LONGEST_WAIT,
+        unread=not grants_on([upload.folder_id])[upload.folder_id],
+        managed=upload.folder_id in folder_ids(request.user, Level.MANAGE),
+    )
+
+
+def file(request: SignedIn, pk: int, index: int) -> HttpResponse:
+    upload = get_object_or_404(uploading.uploads_for(request.user), pk=pk)
+    reports = uploading.reports(request.user, upload)
+    if index >= len(reports):
+        raise NotFound
+    page = paged(request, reports[index]["documents"], DOCUMENTS)
+    stored = editable_documents(request.user).filter(key__in=[document["id"] for document in page])
+    keys = dict(stored.values_list("key", "pk"))
+    for document in page:
+        document["pk"] = keys.get(document["id"])
+    if upload.preview and len(reports[index]["documents"]) == 1 and keys:
+        old = sections_of(revision_of(request.user, page[0]["pk"]))
+        page[0]["differences"] = differences(request.user, old, _unsaved(page[0]["sections"]))
+    return render(request, "uploads/file", reports[index]["path"], upload=upload, page=page)
 
 
 def _unsaved(sections: list[dict[str, Any]]) -> list[Section]:

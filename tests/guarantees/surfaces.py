@@ -169,9 +169,9 @@ def admin(visit):
     for name, field in (("document", "folder"), ("revision", "document"), ("node", "document"), ("folder", "parent")):
         yield visit.get(f"/admin/autocomplete/?app_label=knowledge&model_name={name}&field_name={field}")
     yield visit.post("/admin/knowledge/node/skills/", {"username": "insider"})
-    pages = "folder/{}/", "folder/{}/change/", "folder/{}/people/", "folder/{}/history/", "document/?folder={}"
+    pages = "folder/{}/", "folder/{}/change/", "folder/{}/people/", "folder/{}/delete/", "document/?folder={}"
     yield from visit.probe(_folders(), *(f"/admin/knowledge/{page}" for page in (*pages, "node/queue/{}/")))
-    pages = "{}/", "{}/change/", "{}/history/", "{}/revisions/2/compare/", "act/?action=withdraw&document={}"
+    pages = "{}/", "{}/change/", "{}/history/", "{}/revisions/2/compare/", "{}/delete/"
     documents = list(Document.objects.values_list("pk", "key"))
     yield from visit.probe(documents, *(f"/admin/knowledge/document/{page}" for page in pages))
     yield from visit.probe(list(_listings().items()), "/admin/knowledge/node/{}/", missing=f"n{MISSING_KEY}")
@@ -198,8 +198,8 @@ def forgery(visit):
             forms += [("knowledge/folder/add/", {"name": "Mine", "parent": place.pk, **grant})]
             forms += [(f"knowledge/folder/{home.pk}/change/", {"name": home.name, "parent": place.pk})]
         for document in documents.all():
-            act = {"document": document.pk, "folder": home.pk, "confirmed": 1}
-            forms += [("knowledge/document/act/", {"action": action, **act}) for action in ("move", "withdraw")]
+            act = {"_selected_action": document.pk, "folder": home.pk, "confirmed": 1}
+            forms += [("knowledge/document/", {"action": action, **act}) for action in ("move", "withdraw")]
         yield from (visit.post(f"/admin/{address}", form) for address, form in forms)
         if state() != before:
             raise Leak("The manager changed something outside their folders.")

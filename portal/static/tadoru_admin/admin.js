@@ -1,11 +1,5 @@
 // Small comforts. Every page works without them.
 
-for (const all of document.querySelectorAll("[data-select-all]")) {
-  all.addEventListener("change", () => {
-    for (const box of document.getElementsByName(all.dataset.selectAll)) box.checked = all.checked;
-  });
-}
-
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 for (const tab of document.querySelectorAll("nav > [aria-current]")) {
   tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2; // On a phone, menus scroll.

@@ -40,6 +40,11 @@ class Desk:
     def post(self, address, data=None):
         return Page(self, self.client.post(address, data or {}, follow=True), address)
 
+    def act(self, action, *documents, **more):
+        """Tick documents in the list, and run an action on them."""
+        ticked = [document.pk for document in documents]
+        return self.open("knowledge_document_changelist").press("Go", action=action, _selected_action=ticked, **more)
+
     def crawl(self):
         """Every admin page that links lead to."""
         pages, waiting = {}, [url("index")]
@@ -58,6 +63,8 @@ class Page:
         if not response.streaming:
             self.html = re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", response.text)
             self.tree = html.fromstring(self.html or "<p></p>")
+            for cell in self.tree.xpath("//th | //td"):
+                cell.tail = " "
             self.text = " ".join(self.tree.xpath("string(//main)").split())
 
     def __contains__(self, words):

@@ -1,12 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib import admin
 from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.models import Document
 from tests.company import write
 from tests.portal.admin.conftest import SHIFTS
+from tests.portal.admin.desk import url
 
 LONGER = SHIFTS.replace("8 hours", "12 hours")
 
@@ -92,24 +94,33 @@ def test_an_old_wording_is_compared_and_restored(plant, editor):
 
 def test_withdrawing_names_what_refers_to_the_document(plant, editor):
     write(plant.plant, "pay", "# Pay\n\nOvertime starts after the hours in Article 1 of the Shift Rules.")
-    asking = editor.open("knowledge_document_changelist").press("Withdraw", document=plant.shifts.pk)
+    asking = editor.act("withdraw", plant.shifts)
     assert "Referred to by Pay" in asking
     assert in_force(plant)
     asking.press("Withdraw")
     assert not in_force(plant)
     assert editor.open("knowledge_document_changelist", state="withdrawn").all("//a[@class='title']") == ["Shift Rules"]
-    editor.open("knowledge_document_act", action="reinstate", document=plant.shifts.pk).press("Reinstate")
+    editor.open("knowledge_document_detail", plant.shifts.pk).press("Reinstate").press("Reinstate")
     assert in_force(plant)
 
 
 def test_a_bulk_action_on_nothing_returns_to_the_list(editor):
-    page = editor.open("knowledge_document_changelist", q="shift").press("Withdraw")
-    assert "Select some documents first" in page
+    page = editor.open("knowledge_document_changelist", q="shift").press("Go", action="withdraw")
+    assert "Items must be selected" in page
     assert page.value("q") == "shift"
 
 
+def test_an_action_on_all_that_a_search_finds_leaves_the_others_alone(plant, root, monkeypatch):
+    monkeypatch.setattr(admin.site.get_model_admin(Document), "list_per_page", 1)
+    notes = [write(plant.plant, f"note-{n}", f"# Note {n}\n\nText.") for n in range(3)]
+    listing = root.open("knowledge_document_changelist", q="note")
+    asking = listing.press("Go", action="withdraw", _selected_action=notes[0].pk, select_across=1)
+    assert "3 documents were withdrawn" in asking.press("Withdraw")
+    assert set(Document.objects.filter(withdrawn=True)) == set(notes)
+
+
 def test_moving_changes_who_reads(plant, root):
-    form = root.open("knowledge_document_act", action="move", document=plant.shifts.pk)
+    form = root.act("move", plant.shifts)
     assert "1 document was moved" in form.press("Move to another folder", folder=plant.secrets.pk)
     assert not in_force(plant)
 
@@ -143,7 +154,10 @@ def test_junk_in_an_address_is_no_server_error(plant, root, junk):
     query = dict.fromkeys(["page", "folder", "parent", "revision", "old", "q", "state", "document"], junk)
     for name, *args in (
         ("knowledge_document_changelist",),
-        ("knowledge_document_act",),
+        ("knowledge_folder_changelist",),
+        ("knowledge_upload_changelist",),
+        ("knowledge_upload_add",),
+        ("knowledge_folder_change", junk or "x"),
         ("knowledge_document_add",),
         ("knowledge_document_change", plant.shifts.pk),
         ("knowledge_document_compare", plant.shifts.pk, 1),
@@ -151,7 +165,10 @@ def test_junk_in_an_address_is_no_server_error(plant, root, junk):
         ("knowledge_folder_people", plant.plant.pk),
         ("knowledge_node_detail", junk or "n"),
     ):
-        assert root.open(name, *args, action="move", **query).status in (200, 404)
+        assert root.open(name, *args, **query).status in (200, 404)
+    for name in ("q", "state", "folder", "o", "p"):
+        assert root.open("knowledge_document_changelist", **{name: junk}).status in (200, 404)
+    assert root.post(url("knowledge_document_changelist"), {"action": "move", "_selected_action": junk}).status == 404
 
 
 def test_a_comparison_keeps_tables(plant, editor):

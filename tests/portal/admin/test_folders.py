@@ -1,10 +1,9 @@
 from django.contrib.auth.models import Group
 
-from knowledge.access import folder_ids, grants_on
+from knowledge.access import folder_ids
 from knowledge.actions.folders import set_grant
 from knowledge.models import Folder, Level
-from portal.admin import hierarchy
-from tests.company import folder, group
+from tests.company import folder, group, write
 
 
 def test_a_new_folder_can_come_with_a_new_group(root):
@@ -15,25 +14,28 @@ def test_a_new_folder_can_come_with_a_new_group(root):
 
 def test_a_folder_without_grants_says_that_nobody_reads_it(root):
     assert "No group can read this folder yet" in root.open("knowledge_folder_add").press("Save", name="Drafts")
-    assert "Drafts 0 documents Read by Nobody yet" in root.open("knowledge_folder_changelist")
+    assert "Drafts 0 Nobody yet" in root.open("knowledge_folder_changelist")
 
 
-def test_the_tree_shows_the_same_readers_as_the_access_check(plant, root):
-    folder("Line 1", plant.plant)
+def test_the_list_shows_each_folder_after_its_parent_with_all_its_readers(plant, root, manager):
     folder("Cases", plant.secrets, readers=["Legal"])
-    shown = hierarchy.Hierarchy(plant.admin)
-    for each in Folder.objects.all():
-        assert set(shown.grants(each.pk)) == set(grants_on([each.pk])[each.pk])
-    page = root.open("knowledge_folder_changelist")
-    assert "Personnel 1 document Restricted Read by HR Cases 0 documents Read by HR Legal" in page
-    assert "Plant 1 document Read by Clerks Foremen Staff" in page
+    assert root.open("knowledge_folder_changelist").all("//tbody/tr") == [
+        "Rules 4 Staff",
+        "Rules / Personnel 1 HR Restricted",
+        "Rules / Personnel / Cases 0 HR Legal",
+        "Rules / Plant 1 Clerks Foremen Staff",
+    ]
+    assert manager.open("knowledge_folder_changelist").all("//tbody/tr") == ["Plant 1 Clerks Foremen Staff"]
+    assert "Personnel 1 document Read by HR Restricted" in root.open("knowledge_folder_detail", plant.rules.pk)
 
 
-def test_a_big_tree_stops_at_the_level_that_fits(plant, root, monkeypatch):
-    monkeypatch.setattr(hierarchy, "ROWS", 2)
-    page = root.open("knowledge_folder_changelist")
-    assert "Rules 4 documents · 2 subfolders" in page
-    assert "Plant" not in page
+def test_a_folder_behind_a_hidden_one_stands_at_the_top(plant, manager):
+    inner = folder("Inner", folder("Vault", plant.plant, restricted=True), editors=["Foremen"])
+    write(inner, "memo", "# Memo\n\nText.")
+    listed = manager.open("knowledge_folder_changelist").all("//tbody/tr")
+    assert listed == ["Plant 1 Clerks Foremen Staff", "Inner 1 Foremen"]
+    assert "Memo" not in manager.open("knowledge_document_changelist", folder=plant.plant.pk)
+    assert "Vault" not in manager.open("knowledge_folder_delete", plant.plant.pk).press("Delete folder").html
 
 
 def test_people_are_listed_with_the_reason(plant, root, manager):
@@ -76,7 +78,7 @@ def test_a_manager_cannot_lock_themselves_out(plant, manager):
 
 def test_a_refusal_keeps_the_form_and_stores_nothing(plant, root):
     page = root.open("knowledge_folder_add").press("Save", name="Rules", contact="Me", new_group="Half made")
-    assert "is not available here" in page
+    assert "already exists" in page
     assert page.value("contact") == "Me"
     assert not Group.objects.filter(name="Half made").exists()
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from agent.models import SavedQuestion
 from knowledge.access import folder_ids
 from knowledge.actions.documents import set_withdrawn
+from knowledge.actions.folders import delete_folder
 from knowledge.models import ContentVersion, Folder, Level
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.prices import Price
@@ -81,7 +82,7 @@ def test_every_address_answers_the_same_for_forbidden_and_missing(plant, manager
         [route for route in routes(admin.site.get_urls()) if "/<" in route],
     )
     assert len(found) > 25
-    for route in found:
+    for route in (route for route in found if not route.endswith("<path:object_id>/")):  # That one only redirects.
         key = forbidden[route.partition("/<")[0].rpartition("/")[2]]
         there, gone = (re.sub("<.*?>", "1", re.sub("<.*?>", str(each), route, count=1)) for each in (key, MISSING))
         for send in (manager.get, manager.post):
@@ -94,7 +95,7 @@ def test_every_address_answers_the_same_for_forbidden_and_missing(plant, manager
     [
         "/admin/knowledge/document/?folder={folder}",
         "/admin/knowledge/folder/add/?parent={folder}",
-        "/admin/knowledge/document/act/?action=withdraw&document={document}",
+        "/admin/knowledge/document/+{document}/change/",
         "/admin/autocomplete/?app_label=knowledge&model_name=document&field_name=folder",
         "/admin/auth/user/",
         "/admin/auth/user/add/",
@@ -110,8 +111,8 @@ def test_these_are_not_found(plant, manager, address):
 
 
 def test_a_bulk_action_with_one_forbidden_document_does_nothing(plant, manager):
-    data = {"action": "withdraw", "document": [plant.shifts.pk, plant.bonus.pk], "confirmed": ""}
-    assert manager.post(url("knowledge_document_act"), data).status == 404
+    data = {"action": "withdraw", "_selected_action": [plant.shifts.pk, plant.bonus.pk], "confirmed": ""}
+    assert manager.post(url("knowledge_document_changelist"), data).status == 404
     plant.shifts.refresh_from_db()
     assert not plant.shifts.withdrawn
 
@@ -123,7 +124,7 @@ def test_fields_that_the_form_does_not_offer_widen_nothing(plant, manager):
     assert Folder.objects.filter(pk=plant.plant.pk, parent=plant.rules, restricted=False).exists()
     for parent in ("", plant.secrets.pk):
         assert "Nothing was saved" in manager.open("knowledge_folder_add").press("Save", name="Mine", parent=parent)
-    moving = manager.open("knowledge_document_act", action="move", document=plant.shifts.pk)
+    moving = manager.act("move", plant.shifts)
     assert "Select a valid choice" in moving.press("Move to another folder", folder=plant.secrets.pk)
     manager.post(url("auth_user_change", plant.manager.pk), {"username": "foreman", "is_superuser": "on"})
     assert manager.post(url("agent_savedquestion_rerun")).status == 404
@@ -134,9 +135,15 @@ def test_fields_that_the_form_does_not_offer_widen_nothing(plant, manager):
 def test_an_editor_cannot_grant_move_or_restrict(plant, editor):
     for name in ("change", "people", "delete"):
         assert editor.open(f"knowledge_folder_{name}", plant.plant.pk).status == 404
-    assert "Only a manager" in editor.open("knowledge_document_act", action="move", document=plant.shifts.pk)
+    assert "No action selected" in editor.act("move", plant.shifts)
+    folder("Own", managers=["Clerks"])
+    assert "Only a manager" in editor.act("move", plant.shifts)
     grant = {"group": group("Clerks").pk, "level": Level.MANAGE, "restricted": "on"}
-    assert "was saved" in editor.open("knowledge_folder_add").press("Save", name="Sub", **grant)
+    assert "Only a manager" in editor.open("knowledge_folder_add", parent=plant.plant.pk).press(
+        "Save", name="A", **grant
+    )
+    delete_folder(None, Folder.objects.get(name="Own"))
+    assert "was added" in editor.open("knowledge_folder_add").press("Save", name="Sub", **grant)
     assert not folder_ids(plant.editor, Level.MANAGE)
 
 

@@ -53,10 +53,10 @@ def test_no_page_asks_more_of_a_bigger_company(plant, root):
         *(url(f"{model}_{page}", key) for model, (key, pages) in named.items() for page in pages.split()),
         url("knowledge_document_compare", plant.shifts.pk, 2),
         url("knowledge_document_restore", plant.shifts.pk, 1),
-        url("knowledge_document_act", action="withdraw", document=plant.shifts.pk),
+        url("knowledge_document_changelist", folder=plant.plant.pk),
         url("knowledge_node_compile", plant.plant.pk),
     ]
-    before = {address: root.get(address) for address in addresses}
+    before = {address: root.get(address) for address in dict.fromkeys(addresses)}
     assert {page.status for page in before.values()} == {200}
     for n in (1, 2):
         grow(plant, n)

@@ -36,7 +36,7 @@ def test_a_guide_is_pinned_reviewed_and_unpinned(plant, editor):
 def test_a_new_restricted_subfolder_leaves_the_guide_above_alone(plant, root):
     root.open("knowledge_node_detail", top(plant).id).press("Save and pin", text="Shifts.")
     form = root.open("knowledge_folder_add", parent=plant.plant.pk)
-    assert "was saved" in form.press("Save", name="Safe", restricted="on", new_group="Keyholders")
+    assert "was added" in form.press("Save", name="Safe", restricted="on", new_group="Keyholders")
     assert top(plant).guide == "Shifts."
     assert Record.objects.filter(kind="grant.set", actor="admin", data__group="Keyholders").exists()
 
