@@ -1,13 +1,11 @@
 """Finding the figures in an answer that its sources do not state."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-_AS_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_SMALL = {"十": 10, "百": 100, "千": 1000}
-_LARGE = {"万": 10**4, "億": 10**8}
+from knowledge.parsing.numerals import amount
+
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
@@ -30,26 +28,12 @@ _SOURCED = re.compile(rf"{_ARABIC}|{_IN_KANJI}")
 
 def mark_unsupported(texts: Iterable[str], sources: str) -> list[str]:
     """Put ⟦ ⟧ around each figure whose value the sources do not hold, however either spells it."""
-    known = {Decimal(0), *map(_value, _SOURCED.findall(sources))}  # Zero, as in 9:00, states no amount.
+    known = {Decimal(0), *map(amount, _SOURCED.findall(sources))}  # Zero, as in 9:00, states no amount.
     for first, second in re.findall(r"\b([a-z]+)(?:-([a-z]+))?", sources.lower()):
         if first in _NAMED:
             known.add(Decimal(_NAMED[first] + _NAMED.get(second, 0)))
 
     def mark(figure: re.Match[str]) -> str:
-        return figure[0] if figure["item"] or _value(figure[0]) in known else f"⟦{figure[0]}⟧"
+        return figure[0] if figure["item"] or amount(figure[0]) in known else f"⟦{figure[0]}⟧"
 
     return [_STATED.sub(mark, text) for text in texts]
-
-
-def _value(figure: str) -> Decimal:
-    """The value of 12,000, １２０００, 1.2万, 1万2千 or 一万二千."""
-    digits = unicodedata.normalize("NFKC", figure).replace(",", "").translate(_AS_DIGITS)
-    total = group = pending = Decimal(0)
-    for token in re.findall(r"[\d.]+|.", digits):
-        if token in _LARGE:
-            total, group, pending = total + (group + pending) * _LARGE[token], Decimal(0), Decimal(0)
-        elif token in _SMALL:
-            group, pending = group + (pending or 1) * _SMALL[token], Decimal(0)
-        else:
-            pending = Decimal(token)
-    return total + group + pending

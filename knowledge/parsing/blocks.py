@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from knowledge.parsing.numbering import value
+from knowledge.parsing.numerals import value
 
 LONG_PARAGRAPH = 4000  # Characters. Past this, a list goes on in a new paragraph.
 LONG_TABLE = 6000  # Characters. Past this, a table goes on in a new section.

@@ -8,7 +8,8 @@ from datetime import date
 from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
-from knowledge.parsing.numbering import NUMERAL, value
+from knowledge.parsing.numbering import NUMERAL
+from knowledge.parsing.numerals import value
 
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
 _MONTHS = "january february march april may june july august september october november december"

@@ -8,6 +8,8 @@
 import re
 import unicodedata
 
+from knowledge.parsing.numerals import value as value
+
 NUMERAL = r"(?:[0-9０-９]{1,4}|[〇一二三四五六七八九十百千]{1,7})"
 BRANCHES = rf"(?:の{NUMERAL}){{0,4}}"
 ARTICLE = rf"第 ?{NUMERAL} ?条{BRANCHES}"
@@ -29,22 +31,6 @@ _PREFIXES = {
 }
 _PREFIX = re.compile("|".join(_PREFIXES), re.IGNORECASE)
 _LATIN_NUMBER = re.compile(rf"(?<![A-Za-z])(?:{DOTTED}|{ROMAN}|[A-Z])(?![A-Za-z])")
-_UNITS = {"十": 10, "百": 100, "千": 1000}
-_ROMAN = {"I": 1, "V": 5, "X": 10}
-
-
-def value(numeral: str) -> int:
-    """The value of 23, ２３, 二十三, 二三 or XXIII."""
-    if numeral[0] in _ROMAN:
-        letters = [_ROMAN[letter] for letter in numeral]
-        return sum(-n if n < after else n for n, after in zip(letters, [*letters[1:], 0], strict=True))
-    total = digits = 0
-    for character in numeral:
-        if character in _UNITS:
-            total, digits = total + (digits or 1) * _UNITS[character], 0
-        else:
-            digits = digits * 10 + int(unicodedata.numeric(character))
-    return total + digits
 
 
 def address(printed: str) -> str:

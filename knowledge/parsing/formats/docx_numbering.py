@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from lxml.etree import _Element as Element
 
-from knowledge.parsing.formats.numerals import numeral
+from knowledge.parsing.numerals import numeral
 
 LEVELS = range(9)
 

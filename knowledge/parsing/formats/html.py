@@ -13,9 +13,9 @@ from knowledge.errors import Refused
 from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats import omissions, tables
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.numerals import numeral
 from knowledge.parsing.formats.outline import own_title, without_contents
 from knowledge.parsing.formats.prose import join_lines, literal
+from knowledge.parsing.numerals import numeral
 
 SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
 HEADINGS = {f"h{level}": level for level in range(1, 7)}

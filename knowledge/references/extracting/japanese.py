@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from knowledge.parsing.numbering import APPENDIX, BRANCHES, NUMERAL, SUPPLEMENT, address, ordinal, value
+from knowledge.parsing.numbering import APPENDIX, BRANCHES, NUMERAL, SUPPLEMENT, address, ordinal
+from knowledge.parsing.numerals import value
 from knowledge.references.extracting.targets import LONGEST_RANGE, UNKNOWN, Names, Reference, last_step, normal, span
 
 _ARTICLE = rf"第? ?{NUMERAL} ?条(?![件例約項])(?:の{NUMERAL}(?![0-9０-９日年月時割分倍%％人名回部般定切方])){{0,4}}"

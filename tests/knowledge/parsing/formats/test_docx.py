@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge.parsing.formats.numerals import numeral
+from knowledge.parsing.numerals import numeral
 from tests.knowledge.parsing.formats.samples import blocks, draft, paragraph, run, word
 
 
