@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from knowledge.parsing.dates import MONTHS
 from knowledge.parsing.numerals import amount
 
 _WORDS = (
@@ -11,11 +12,10 @@ _WORDS = (
     "seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_MONTHS = "January February March April May June July August September October November December"
 _NAMED = (
     {word: value for value, word in enumerate(_WORDS.split())}
     | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
-    | {month.lower(): number for number, month in enumerate(_MONTHS.split(), 1)}
+    | {month: number for number, month in enumerate(MONTHS.split(), 1)}
 )
 
 _DIGITS = r"\d+(?:[,，]\d{3}(?!\d))*(?:[.．]\d+)?"

@@ -6,9 +6,12 @@ from pathlib import PurePosixPath
 
 from django.utils.text import slugify
 
+from knowledge.parsing.dates import ERA_OFFSETS, ERAS
+
+_ERA = "|".join(rf"{era.name}|(?<![a-z]){era.letter}" for era in ERAS[:2])  # Only recent eras date an edition.
 _OLD = r"旧版?|改[定訂正]前|(?<![a-z])(?:old|previous|bak|backup)(?![a-z])"
 _EDITION = re.compile(
-    r"(?<!\d)(?:(?:19|20)\d\d|(?:令和|平成|(?<![a-z])(?:r|h|fy))\d\d?)(?:[年._-]?\d\d?(?:[月._-]?\d\d?日?|月)?)?(?!\d)(?:年度?)?版?"
+    rf"(?<!\d)(?:(?:19|20)\d\d|(?:{_ERA}|(?<![a-z])fy)\d\d?)(?:[年._-]?\d\d?(?:[月._-]?\d\d?日?|月)?)?(?!\d)(?:年度?)?版?"
     r"|(?<!\d)\d\d[01]\d[0-3]\d(?!\d)|\(\d\d?\)|第?\d+版|(?<![a-z])(?:v|ver|version|rev)[. ]?\d+(?:\.\d+)*"
     rf"|{_OLD}|(?:最新|最終|改[定訂正]|修正|確定|更新|施行)[版後]?|(?<![^\W_])新版?(?![^\W_])|の?コピー"
     r"|(?<![a-z])(?:new|final|latest|revised|updated?|amended|renamed|copy|edition)(?![a-z])"
@@ -64,7 +67,7 @@ def is_older(name: str, than: str) -> bool:
 
 
 def _western(mark: str) -> str:
-    return re.sub(r"(?:令和|\br|(平成|\bh))(\d\d?)", lambda era: f"{int(era[2]) + (1988 if era[1] else 2018)} ", mark)
+    return re.sub(rf"({_ERA})(\d\d?)", lambda year: f"{ERA_OFFSETS[year[1]] + int(year[2])} ", mark)
 
 
 def overlap(one: str, other: str) -> float:

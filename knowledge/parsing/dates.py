@@ -1,9 +1,10 @@
-"""Dates as people type them."""
+"""Dates as people type them, and the names of eras and months."""
 
 import re
 import unicodedata
 from contextlib import suppress
 from datetime import date
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -11,9 +12,24 @@ from knowledge.errors import Refused
 from knowledge.parsing.numbering import NUMERAL
 from knowledge.parsing.numerals import value
 
-_ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
-_MONTHS = "january february march april may june july august september october november december"
-_YEAR_FIRST = re.compile(rf"({'|'.join(_ERAS)})?\.?({NUMERAL})[年./-]({NUMERAL})[月./-]({NUMERAL})日?")
+
+class Era(NamedTuple):
+    name: str
+    letter: str
+    start: date
+
+
+ERAS = (  # Newest first.
+    Era("令和", "r", date(2019, 5, 1)),
+    Era("平成", "h", date(1989, 1, 8)),
+    Era("昭和", "s", date(1926, 12, 25)),
+    Era("大正", "t", date(1912, 7, 30)),
+    Era("明治", "m", date(1868, 1, 1)),
+)
+# What to add to a year of the era, by its name or letter. Typed dates go back no further than 昭和.
+ERA_OFFSETS = {spelling: era.start.year - 1 for era in ERAS[:3] for spelling in (era.name, era.letter)}
+MONTHS = "january february march april may june july august september october november december"
+_YEAR_FIRST = re.compile(rf"({'|'.join(ERA_OFFSETS)})?\.?({NUMERAL})[年./-]({NUMERAL})[月./-]({NUMERAL})日?")
 
 
 def parse(text: str) -> date:
@@ -38,9 +54,9 @@ def _readings(text: str) -> list[tuple[int, int, int]]:
         first, second, year = map(int, match.groups())
         return [(year, first, second), (year, second, first)]
     if match := _YEAR_FIRST.fullmatch(packed):
-        return [(_ERAS.get(match[1], 0) + value(match[2]), value(match[3]), value(match[4]))]
+        return [(ERA_OFFSETS.get(match[1], 0) + value(match[2]), value(match[3]), value(match[4]))]
     words, numbers = re.findall(r"[a-z]{3,}", text), sorted(re.findall(r"\d{1,4}", text), key=len)
     if len(words) != 1 or len(numbers) != 2:
         return []
-    months = [n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(words[0])]
+    months = [n for n, name in enumerate(MONTHS.split(), 1) if name.startswith(words[0])]
     return [(int(numbers[1]), month, int(numbers[0])) for month in months]

@@ -2,11 +2,13 @@
 
 import operator
 import re
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 from openpyxl.utils.datetime import WINDOWS_EPOCH, from_excel
+
+from knowledge.parsing.dates import ERAS
 
 TOKEN = re.compile(
     r'(?i)"[^"]*"|[\\_*!].|\[[^\]]*\]|general|G/標準|am/pm|e[+-]|y+|m+|d+|h+|s+|g+|e+|a{3,4}|.', re.DOTALL
@@ -22,13 +24,6 @@ COMPARISONS = {
 }
 DATE_PART = re.compile(r"(?i)y+|m+|d+|h+|s+|g+|e+|a{3,4}|am/pm|\[(h+|m+|s+)\]")
 PLACES = ("0", "#", "?")
-ERAS = {
-    date(2019, 5, 1): ("R", "令", "令和"),
-    date(1989, 1, 8): ("H", "平", "平成"),
-    date(1926, 12, 25): ("S", "昭", "昭和"),
-    date(1912, 7, 30): ("T", "大", "大正"),
-    date(1868, 1, 1): ("M", "明", "明治"),
-}
 
 
 def display(value: float | str, code: str, epoch: datetime = WINDOWS_EPOCH) -> str:
@@ -115,13 +110,13 @@ def _moment(serial: float, tokens: list[str], epoch: datetime) -> str:
     moment: datetime = day + timedelta(seconds=seconds % 86400)
     parts = [(at, token.lower()) for at, token in enumerate(tokens) if DATE_PART.fullmatch(token)]
     kinds = ["", *(part.strip("[")[0] for _, part in parts), ""]
-    start, era = next((start, names) for start, names in ERAS.items() if moment.date() >= start)
+    era = next(era for era in ERAS if moment.date() >= era.start)
     numbers = {
         "m": moment.month,
         "d": moment.day,
         "h": (moment.hour % 12 or 12) if any(part == "am/pm" for _, part in parts) else moment.hour,
         "s": moment.second,
-        "e": moment.year - start.year + 1 if "g" in kinds else moment.year,
+        "e": moment.year - era.start.year + 1 if "g" in kinds else moment.year,
     }
     names = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
     shown = [_literal(token) for token in tokens]
@@ -131,7 +126,7 @@ def _moment(serial: float, tokens: list[str], epoch: datetime) -> str:
         elif part[0] == "[":
             shown[at] = f"{seconds // {'h': 3600, 'm': 60, 's': 1}[part[1]]:0{len(part) - 2}}"
         elif part[0] == "g":
-            shown[at] = era[min(len(part), 3) - 1]
+            shown[at] = {"g": era.letter.upper(), "gg": era.name[0]}.get(part, era.name)
         elif part[0] == "a":
             shown[at] = "月火水木金土日"[moment.weekday()] + ("曜日" if part == "aaaa" else "")
         else:
