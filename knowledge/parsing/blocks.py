@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from knowledge.parsing.drafts import PAGE_MARK
 from knowledge.parsing.numerals import value
 
 LONG_PARAGRAPH = 4000  # Characters. Past this, a list goes on in a new paragraph.
 LONG_TABLE = 6000  # Characters. Past this, a table goes on in a new section.
 
-_PAGE = re.compile(r"\s*page (\d{1,6})\s*")
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*$")
 _RULE = re.compile(r"\s*(?:={3,}|-{3,}|\*{3,}|_{3,})$")
 _TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*$")
@@ -66,7 +66,7 @@ def _lines(text: str) -> Iterator[tuple[str, int | None]]:
             closings -= piece == "-->"
             if commented:
                 commented = piece != "-->"
-                page = int(number[1]) if (number := _PAGE.fullmatch(piece)) else page
+                page = int(mark[1]) if (mark := PAGE_MARK.fullmatch(f"<!-- {piece.strip()} -->")) else page
             elif piece == "<!--" and closings > 0:
                 commented = True
             else:

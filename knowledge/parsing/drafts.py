@@ -1,7 +1,10 @@
 """Files, and the common form that every format is read into."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
+
+PAGE_MARK = re.compile(r"<!-- page (\d{1,6}) -->")
 
 
 @dataclass(frozen=True)

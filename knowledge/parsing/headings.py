@@ -13,6 +13,7 @@ from knowledge.parsing.numbering import (
     DOTTED,
     ROMAN,
     SUPPLEMENT,
+    SUPPLEMENT_LABEL,
     address,
     follows,
     ordinal,
@@ -33,7 +34,7 @@ _SENTENCE_GOES_ON = re.compile(
     r"の規定|[にで](?:定め|規定|基づ|よ[りる]|おい)|及び|および|又は|から第|第\s?\S{1,3}\s?[項号]|[、，]"
 )
 _DIVISION = re.compile(rf"{DIVISION}{_GAP}|(?i:part|chapter)\s+(?:\d{{1,3}}|{ROMAN})\b")
-_SUPPLEMENT = re.compile(rf"[附付]\s*則{_GAP}")
+_SUPPLEMENT = re.compile(rf"{SUPPLEMENT_LABEL}{_GAP}")
 _APPENDIX = re.compile(
     rf"[（(【]?(?P<number>{APPENDIX})[)）】]?{_GAP}"
     rf"|(?i:appendix|annex|schedule|attachment|exhibit)\s+(?:\d{{1,3}}|{ROMAN}|[A-Z])\b"

@@ -15,6 +15,7 @@ BRANCHES = rf"(?:の{NUMERAL}){{0,4}}"
 ARTICLE = rf"第 ?{NUMERAL} ?条{BRANCHES}"
 DIVISION = rf"第 ?{NUMERAL} ?[編部章節款目]{BRANCHES}"
 APPENDIX = rf"(?:別表|別紙|別添|(?:別記)?様式)(?: ?第? ?{NUMERAL}号?{BRANCHES})?"
+SUPPLEMENT_LABEL = r"[附付]\s*則"
 DOTTED = r"\d{1,3}[A-Z]?(?:[.．]\d{1,3}[A-Z]?){0,6}"
 ROMAN = r"(?-i:[IVX]{1,6})"
 SUPPLEMENT = "suppl"
@@ -55,7 +56,7 @@ def follows(number: str, previous: str) -> bool:
 
 
 _TITLED_ARTICLE = re.compile(
-    rf"(?P<name>.*?)\s*(?P<supplement>[附付]\s*則\s*)?(?P<number>{ARTICLE})(?=$|[\s（(【:：])"
+    rf"(?P<name>.*?)\s*(?P<supplement>{SUPPLEMENT_LABEL}\s*)?(?P<number>{ARTICLE})(?=$|[\s（(【:：])"
     r"|(?P<latin>.*?\S)(?:,?\s+(?P<word>(?i:section|article|rule|clause)\s+|§\s*)|\s+(?=\d+[A-Z]?\.[\dA-Z(]))"
     rf"(?P<dotted>{DOTTED})(?(word)(?!\w)|(?:\.\S.*)?$)"
 )

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
-from knowledge.parsing.drafts import Draft
+from knowledge.parsing.drafts import PAGE_MARK, Draft
 from knowledge.parsing.formats.limits import check_size
-from knowledge.parsing.formats.outline import PAGE_MARK, own_title
+from knowledge.parsing.formats.outline import own_title
 
 # Modules are imported on first use, because their libraries are slow to load.
 READERS = {

@@ -8,7 +8,7 @@ import yaml
 from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
-from knowledge.parsing.drafts import Draft
+from knowledge.parsing.drafts import PAGE_MARK, Draft
 from knowledge.parsing.formats import omissions
 from knowledge.parsing.formats.decoding import decode
 from knowledge.parsing.formats.fields import by_name, effective_date, word
@@ -92,7 +92,7 @@ def _without_comments(text: str, warnings: list[str], excerpt: bool) -> str:
     comments = []
 
     def drop(found: re.Match[str]) -> str:
-        if found["code"] or re.fullmatch(r" page \d+ ", found["html"] or ""):
+        if found["code"] or PAGE_MARK.fullmatch(f"<!--{found['html']}-->"):
             return found[0]
         comment = found["html"] or found["liquid"] or ""
         if not (found["closed"] or found["ended"]):

@@ -4,12 +4,13 @@ import re
 
 from django.utils.translation import gettext as _
 
-from knowledge.parsing import headings, numbering
+from knowledge.parsing import headings
+from knowledge.parsing.drafts import PAGE_MARK
 from knowledge.parsing.formats import omissions
+from knowledge.parsing.numbering import ARTICLE, DIVISION, SUPPLEMENT_LABEL, ordinal
 
-PAGE_MARK = re.compile(r"<!-- page \d+ -->")
 HEADING_NUMBER = re.compile(
-    rf"{numbering.ARTICLE}|{numbering.DIVISION}|[附付]\s*則|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
+    rf"{ARTICLE}|{DIVISION}|{SUPPLEMENT_LABEL}|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
 )
 VARIANT = re.compile(r"[［\[〔【（(]\s*(?:例|案|参考|パターン)[^。]{0,80}")
 NAME_OF_RULES = re.compile(
@@ -91,7 +92,7 @@ def quote_repeats(blocks: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _is_near(number: str, last: str) -> bool:
-    return 0 <= numbering.ordinal(number)[0] - numbering.ordinal(last)[0] <= 3
+    return 0 <= ordinal(number)[0] - ordinal(last)[0] <= 3
 
 
 def _entry_key(entry: str) -> str:

@@ -4,6 +4,8 @@ import re
 
 from knowledge.parsing.formats.outline import HEADING_NUMBER
 
+JAPANESE_FROM = "\u2e80"  # Characters from here on belong to scripts that put no spaces between words.
+
 
 def literal(text: str) -> str:
     """The text, kept from being read as a Markdown heading, table, fence or comment."""
@@ -20,7 +22,7 @@ def join_lines(lines: list[str]) -> str:
     parts: list[str] = []
     for line in filter(None, map(str.strip, lines)):
         seam = parts[-1][-2:] if parts else ""
-        if seam and max(seam[-1], line[0]) < "\u2e80" and not re.fullmatch(r"\w-", seam):
+        if seam and max(seam[-1], line[0]) < JAPANESE_FROM and not re.fullmatch(r"\w-", seam):
             parts.append(" ")
         parts.append(line)
     return "".join(parts)

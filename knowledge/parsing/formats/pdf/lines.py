@@ -6,6 +6,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from knowledge.parsing.formats.prose import JAPANESE_FROM
+
 WIDE_GAP = 2  # In characters. It parts the cells of a table without rules.
 
 
@@ -83,7 +85,7 @@ def _line(row: list[Glyph], column: int) -> Line:
         if last:
             gap = (glyph.left - last.right) / size
             # Japanese is set with some air around Latin letters and figures, which is no space.
-            is_latin = max(last.text, glyph.text) < "\u2e80"
+            is_latin = max(last.text, glyph.text) < JAPANESE_FROM
             if gap > WIDE_GAP:
                 spans.append(Span("", glyph.left, glyph.right))
             elif spaced or gap > (0.15 if is_latin else 0.45):
