@@ -115,10 +115,7 @@ def _without_templates(text: str, warnings: list[str]) -> str:
         if not found["tag"]:
             return found["code"] or found["label"] or ""
         name = next(iter(re.findall(r"[\w.]+", found["tag"])), "")
-        quoted: list[str] = re.findall(r'"([^"]*)"', found["tag"])
-        if name in ("alert", "slack_channel", "image") and quoted:  # Their last argument is shown to readers.
-            return quoted[-1]
-        if not name.startswith(("end", "alert", "raw")):
+        if not name.startswith(("end", "raw")):  # These insert nothing.
             warnings.append(_("The template tag “%s” was left out, with any text that it would insert.") % name)
         return ""
 

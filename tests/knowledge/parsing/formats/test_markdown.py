@@ -21,7 +21,6 @@ def test_comments_are_left_out_and_reported():
     ("source", "text"),
     [
         ('See [leave]({% page "/leave/" %}).', "See leave."),
-        ('{% alert "Note" %}\nAsk {% slack_channel "hr" %}.\n{% endalert %}', "Note\nAsk hr."),
         ("A{% comment %}draft{% endcomment %}B", "AB"),
         ("年<del>10</del><ins>20</ins>日", "年20日"),
         ("年~~10~~20日", "年20日"),
@@ -51,6 +50,12 @@ def test_text_that_only_looks_like_markup_stays(text):
 
 def test_an_unknown_template_tag_is_reported():
     assert "“include”" in draft("a.md", '{% include "rates.html"\n  a: b %}\nText.').warnings[0]
+
+
+def test_text_between_template_tags_stays_and_their_arguments_are_reported_as_left_out():
+    found = draft("a.md", '{% note "Heading" %}\nAsk us.\n{% endnote %}')
+    assert found.text == "Ask us."
+    assert found.warnings == ("The template tag “note” was left out, with any text that it would insert.",)
 
 
 @pytest.mark.parametrize(
