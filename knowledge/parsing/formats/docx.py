@@ -62,7 +62,7 @@ class _Document:
         carried = ""
         for element in _children(container, "p", "tbl", "altChunk"):
             if element.tag == "tbl":
-                yield from self._table(element, in_cell)
+                yield from filter(None, self._table(element, in_cell))
             elif element.tag == "altChunk":
                 self.warnings.append(omissions.pictures())
             else:
@@ -173,7 +173,10 @@ class _Document:
                     text = texts[-1]
                 texts += [text] * min(int(setting(cell, "tcPr/gridSpan") or 1), 64)
             grid.append(texts)
-        yield from filter(None, [tables.flatten(grid) if in_cell else tables.table(grid)])
+        if in_cell:  # Markdown cannot nest tables, so this one goes on one line.
+            yield " / ".join(", ".join(filter(None, texts)) for texts in grid if any(texts))
+        else:
+            yield tables.table(grid)
 
 
 def _children(parent: Element, *tags: str) -> Iterator[Element]:

@@ -28,14 +28,17 @@ BREAK = "\u2028"  # Stands for <br> while the source's own line ends are folded 
 
 
 def read(name: str, data: bytes) -> list[Draft]:
-    page = _parse(decode(data))
+    return [convert(decode(data))]
+
+
+def convert(source: str) -> Draft:
+    """A whole page, or a piece of HTML inside Markdown."""
+    page = _parse(source)
     title = page.findtext(".//title") or ""
-    text, warnings = _convert(page)
-    return [Draft(own_title(text) or title.strip(), text, warnings=tuple(warnings))]
-
-
-def convert_fragment(source: str) -> tuple[str, list[str]]:
-    return _convert(_parse(source))
+    warnings = _remove_unread(page)
+    blocks, dropped = without_contents(list(_flow(page)))
+    text = "\n\n".join(blocks)
+    return Draft(own_title(text) or title.strip(), text, warnings=(*warnings, *dropped))
 
 
 def _parse(source: str) -> HtmlElement:
@@ -49,7 +52,8 @@ def _parse(source: str) -> HtmlElement:
     return page
 
 
-def _convert(page: HtmlElement) -> tuple[str, list[str]]:
+def _remove_unread(page: HtmlElement) -> list[str]:
+    """Removes comments, scripts, menus, and hidden or struck-out text. Returns the warnings."""
     comments = [comment.text or "" for comment in page.xpath("//body//comment()")]
     warnings = omissions.comments([text for text in comments if text.strip() and not re.match(r"\[(end)?if", text)])
     etree.strip_tags(page, etree.Comment, etree.ProcessingInstruction)
@@ -60,8 +64,7 @@ def _convert(page: HtmlElement) -> tuple[str, list[str]]:
         if reason or element.tag in SILENT:
             element.clear(keep_tail=True)  # An emptied cell keeps the columns in place; a hidden item has no number.
             element.tag = "span" if element.tag == "li" and reason == omissions.hidden() else element.tag
-    blocks, dropped = without_contents(list(_blocks(page)))
-    return "\n\n".join(blocks), warnings + dropped
+    return warnings
 
 
 def _reason_to_omit(element: HtmlElement) -> str:
@@ -82,12 +85,13 @@ def _reason_to_omit(element: HtmlElement) -> str:
 
 
 def _blocks(element: HtmlElement) -> Iterator[str]:
+    """The element as Markdown blocks, some of which may be empty."""
     if element.tag == "table":
         yield from _table(element)
     elif element.tag in ("ul", "ol"):
-        yield from filter(None, ["\n".join(_items(element))])
+        yield "\n".join(filter(None, _items(element)))
     elif element.tag == "pre":
-        yield from filter(None, [literal(element.text_content().strip("\n"))])
+        yield literal(element.text_content().strip("\n"))
     elif element.tag in HEADINGS:
         if text := " ".join(_flow(element)).replace("\n", " "):
             yield f"{'#' * HEADINGS[str(element.tag)]} {text}"
@@ -105,7 +109,7 @@ def _flow(element: HtmlElement) -> Iterator[str]:
         yield from filter(None, (literal(paragraph.strip()) for paragraph in "\n".join(lines).split("\n\n")))
         run = []
         if piece is not None:
-            yield from _blocks(piece)
+            yield from filter(None, _blocks(piece))
 
 
 def _pieces(element: HtmlElement) -> Iterator[str | HtmlElement]:
@@ -129,9 +133,9 @@ def _pieces(element: HtmlElement) -> Iterator[str | HtmlElement]:
 
 def _items(listing: HtmlElement) -> Iterator[str]:
     number = _integer(listing, "start", 1) - 1
-    yield from filter(None, [(listing.text or "").strip()])
+    yield (listing.text or "").strip()
     for item in listing:
-        lines = "\n".join(_blocks(item)).split("\n")
+        lines = "\n".join(filter(None, _blocks(item))).split("\n")
         marker = "  "
         if item.tag == "li":
             number = _integer(item, "value", number + 1)
@@ -142,25 +146,23 @@ def _items(listing: HtmlElement) -> Iterator[str]:
                 lines[0] = re.sub("^#+ ", rf"\g<0>{marker}", lines[0])
             yield lines[0] if lines[0].startswith(("#", "|")) else marker + lines[0]
             yield from (line if line.startswith(("#", "|")) else " " * len(marker) + line for line in lines[1:])
-        yield from filter(None, [(item.tail or "").strip()])
+        yield (item.tail or "").strip()
 
 
 def _table(table: HtmlElement) -> Iterator[str]:
     rows = [row.xpath("td|th") for row in table.xpath("tr|thead/tr|tbody/tr|form/tr") + table.xpath("tfoot/tr")]
-    inside = sum(len("".join(cell.text_content().split())) for row in rows for cell in row)
-    captions = table.findall("caption")
-    inside += sum(len("".join(caption.text_content().split())) for caption in captions)
     is_layout = table.get("role") == "presentation" or max(map(len, rows), default=0) < 2
     if is_layout or table.xpath(".//td//*[self::h1 or self::h2 or self::h3]"):
         yield from _flow(table)
         return
+    captions = table.findall("caption")
     for caption in captions:
         yield from _flow(caption)
     grid = tables.fill([_cell(cell, len(rows)) for cell in row] for row in rows)
-    yield from filter(None, [tables.table(grid, len(table.xpath("thead/tr")))])
-    if inside < len("".join(table.text_content().split())):  # Text that strays outside the cells still shows.
-        for element in [*captions, *(cell for row in rows for cell in row)]:
-            element.clear(keep_tail=True)
+    yield tables.table(grid, len(table.xpath("thead/tr")))
+    for element in [*captions, *(cell for row in rows for cell in row)]:
+        element.clear(keep_tail=True)
+    if table.text_content().strip():  # Browsers also show text that stands outside the cells.
         yield from _flow(table)
 
 

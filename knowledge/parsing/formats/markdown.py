@@ -12,7 +12,7 @@ from knowledge.parsing.drafts import PAGE_MARK, Draft
 from knowledge.parsing.formats import omissions
 from knowledge.parsing.formats.decoding import decode
 from knowledge.parsing.formats.fields import by_name, effective_date, word
-from knowledge.parsing.formats.html import convert_fragment
+from knowledge.parsing.formats.html import convert
 from knowledge.parsing.formats.outline import without_contents
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*+[^\s:#][^:\n]*:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
@@ -134,9 +134,9 @@ def _without_html(text: str, warnings: list[str]) -> str:
         at = found.end()
         name = (found["name"] or found["inline"] or "").lower()
         if found["block"] and name not in unclosed and (end := _end_of_element(text, name, found.start())):
-            converted, notes = convert_fragment(text[found.start() : end])
-            parts.append(converted if name in ("del", "s", "strike", "ruby") else f"\n\n{converted}\n\n")
-            warnings += notes
+            converted = convert(text[found.start() : end])
+            parts.append(converted.text if name in ("del", "s", "strike", "ruby") else f"\n\n{converted.text}\n\n")
+            warnings += converted.warnings
             at = end
         elif found["block"]:
             unclosed.add(name)

@@ -73,11 +73,6 @@ def table(grid: Grid, header_rows: int = 0) -> str:
     return pipe_table(grid, header_rows or header_depth(grid))
 
 
-def flatten(grid: Grid) -> str:
-    """A table inside another's cell, on one line."""
-    return " / ".join(", ".join(cell for cell in row if cell) for row in grid if any(row))
-
-
 def _one_line(cell: str) -> str:
     text = re.sub(r"[ \t\r\n\v\f\x85\u2028\u2029]+", " ", cell.strip())
     return re.sub(r"\\?\|", r"\\|", text).replace("<!--", r"<\!--")

@@ -1,6 +1,5 @@
 """A cell's value as Excel displays it under its number format."""
 
-import operator
 import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -14,14 +13,6 @@ TOKEN = re.compile(
     r'(?i)"[^"]*"|[\\_*!].|\[[^\]]*\]|general|G/標準|am/pm|e[+-]|y+|m+|d+|h+|s+|g+|e+|a{3,4}|.', re.DOTALL
 )
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[\d.]+)\]")
-COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<>": operator.ne,
-}
 DATE_PART = re.compile(r"(?i)y+|m+|d+|h+|s+|g+|e+|a{3,4}|am/pm|\[(h+|m+|s+)\]")
 PLACES = ("0", "#", "?")
 
@@ -48,10 +39,14 @@ def _section(value: float, sections: list[list[str]]) -> tuple[list[str], bool]:
     conditions = [next(filter(None, map(CONDITION.fullmatch, tokens)), None) for tokens in sections]
     if any(conditions):
         for tokens, condition in zip(sections, conditions, strict=True):
-            if not condition or COMPARISONS[condition[1]](value, float(condition[2])):
+            if not condition or _comparison(value, float(condition[2])) in condition[1]:
                 return tokens, not (condition and condition[0] == "[<0]")
     at = 1 if value < 0 else 2 if value == 0 else 0
     return (sections[at], False) if at < len(sections) and "@" not in sections[at] else (sections[0], True)
+
+
+def _comparison(value: float, limit: float) -> str:
+    return "<" if value < limit else ">" if value > limit else "="
 
 
 def _literal(token: str) -> str:
