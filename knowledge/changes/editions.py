@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from knowledge.parsing.dates import ERA_OFFSETS, ERAS
 
-_ERA = "|".join(rf"{era.name}|(?<![a-z]){era.letter}" for era in ERAS[:2])  # Only recent eras date an edition.
+_ERA = "|".join(rf"{name}|(?<![a-z]){letter}" for name, letter, _ in ERAS[:2])  # Only recent eras date an edition.
 _OLD = r"旧版?|改[定訂正]前|(?<![a-z])(?:old|previous|bak|backup)(?![a-z])"
 _EDITION = re.compile(
     rf"(?<!\d)(?:(?:19|20)\d\d|(?:{_ERA}|(?<![a-z])fy)\d\d?)(?:[年._-]?\d\d?(?:[月._-]?\d\d?日?|月)?)?(?!\d)(?:年度?)?版?"
@@ -33,11 +33,11 @@ def words(name: str) -> tuple[str, ...]:
 
 def slug(name: str) -> str:
     """A readable ID: "001_Work Rules 2027" gives work-rules."""
-    whole = slugify(" ".join(_core(name)), allow_unicode=True)
+    whole = slugify(" ".join(_without_order_number(name)), allow_unicode=True)
     return whole if len(whole) <= 40 else whole[:41].rpartition("-")[0] or whole[:40]
 
 
-def _core(name: str) -> tuple[str, ...]:
+def _without_order_number(name: str) -> tuple[str, ...]:
     """Its words, less a leading number that only sets the order of the files."""
     kept = words(name) or (name,)
     return kept[1:] if len(kept) > 1 and kept[0].isdigit() else kept
@@ -45,12 +45,12 @@ def _core(name: str) -> tuple[str, ...]:
 
 def differ(one: str, other: str) -> bool:
     """Whether names differ in more than edition, spacing and order number."""
-    return "".join(_core(one)) != "".join(_core(other))
+    return "".join(_without_order_number(one)) != "".join(_without_order_number(other))
 
 
 def are_siblings(one: str, other: str) -> bool:
     """Names that share a part and differ in more than edition, like 就業規則_東京 and 就業規則_大阪."""
-    first, second = "".join(_core(one)), "".join(_core(other))
+    first, second = ("".join(_without_order_number(name)) for name in (one, other))
     share = bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]
     return share and first != second
 
@@ -61,21 +61,21 @@ def is_older(name: str, than: str) -> bool:
     old = [bool(re.search(_OLD, mark)) for mark in marks]
     if old[0] != old[1]:
         return old[0]
-    numbers = [[int(n) for n in re.findall(r"(?:19|20)\d\d|\d\d?", _western(mark))] for mark in marks]
+    numbers = [[int(n) for n in re.findall(r"(?:19|20)\d\d|\d\d?", _with_western_years(mark))] for mark in marks]
     comparable = numbers[0] and numbers[1] and (numbers[0][0] > 1900) == (numbers[1][0] > 1900)
     return bool(comparable) and numbers[0] < numbers[1][: len(numbers[0])]
 
 
-def _western(mark: str) -> str:
+def _with_western_years(mark: str) -> str:
     return re.sub(rf"({_ERA})(\d\d?)", lambda year: f"{ERA_OFFSETS[year[1]] + int(year[2])} ", mark)
 
 
 def overlap(one: str, other: str) -> float:
     """How much of two texts is the same, from 0 to 1, by their runs of about three kanji or two words."""
-    first, second = _runs(one), _runs(other)
+    first, second = _substrings(one), _substrings(other)
     return 2 * len(first & second) / (len(first) + len(second))
 
 
-def _runs(text: str) -> set[bytes]:
+def _substrings(text: str) -> set[bytes]:
     packed = re.sub(r"[\W_]+", "", plain(text[:300_000])).encode()
     return {packed[start : start + 10] for start in range(max(1, len(packed) - 9))}

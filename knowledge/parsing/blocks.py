@@ -12,8 +12,8 @@ LONG_PARAGRAPH = 4000  # Characters. Past this, a list goes on in a new paragrap
 LONG_TABLE = 6000  # Characters. Past this, a table goes on in a new section.
 
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*$")
-_RULE = re.compile(r"\s*(?:={3,}|-{3,}|\*{3,}|_{3,})$")
-_TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*$")
+_HORIZONTAL_RULE = re.compile(r"\s*(?:={3,}|-{3,}|\*{3,}|_{3,})$")
+_HEADER_RULE = re.compile(r"[\s|:]*-[\s|:-]*$")
 _SENTENCE_END = re.compile(r"[。．.!?！？:：][」』）)\"”*]*$")
 _MARKER = re.compile(
     r"\s*(?:(?P<arabic>\d{1,3})(?:\\?[.)]\s|[．）](?!\d)|\\?\.(?=[^\x00-\x7f])|\s+(?![a-z\s]))"
@@ -30,55 +30,59 @@ class Block:
     text: str
     page: int | None
     verbatim: bool = False  # A table or code, which is never a heading.
-    adjoins: bool = False  # No blank line stands above it.
+    follows_blank: bool = True  # A blank line, or nothing, stands above it.
 
 
 def blocks(text: str) -> list[Block]:
-    """One block for each line, table or fenced code. Comments and horizontal rules are left out."""
+    """One block for each line, table or fenced code. Comments and horizontal rules are left out.
+
+    markdown-it does not fit: regulations put an article right below a table, where it would read one more row.
+    """
     runs: list[tuple[Block, list[str]]] = []
-    fence, adjoins = "", False
+    fence, follows_blank = "", True
     for line, page in _lines(text):
-        row = line.lstrip().startswith("|")
+        is_row = line.lstrip().startswith("|")
         if fence:
             runs[-1][1].append(line)
             fence = "" if line.strip().startswith(fence) else fence
-        elif row and adjoins and runs[-1][0].text.lstrip().startswith("|"):
+        elif is_row and not follows_blank and runs[-1][0].text.lstrip().startswith("|"):
             runs[-1][1].append(line)
-        elif _RULE.match(line):
-            if adjoins and line[0] in "=-" and _could_be_underlined(runs[-1][0]):
+        elif _HORIZONTAL_RULE.match(line):
+            if not follows_blank and line[0] in "=-" and _could_be_heading(runs[-1][0]):
                 runs[-1][1][0] = ("# " if line[0] == "=" else "## ") + runs[-1][0].text
             line = ""
         elif line:
             fence = opening[1] if (opening := _FENCE.match(line)) else ""
-            runs.append((Block(line, page, row or bool(fence), adjoins), [line]))
-        adjoins = bool(line)
+            runs.append((Block(line, page, is_row or bool(fence), follows_blank), [line]))
+        follows_blank = not line
     for block, lines in runs:
         block.text = "\n".join(lines)
     return [block for block, _ in runs]
 
 
 def _lines(text: str) -> Iterator[tuple[str, int | None]]:
-    page, commented, kept = None, False, ""
-    closings = text.count("-->")  # A comment that never closes is text.
+    """Each line without its comments, and the PDF page that it is on."""
+    page, in_comment, kept = None, False, ""
+    closings_left = text.count("-->")  # A comment that never closes is text.
     for line in text.removeprefix("\ufeff").splitlines():
         pieces = re.split(r"(<!--|-->)", line)
         for piece in pieces:
-            closings -= piece == "-->"
-            if commented:
-                commented = piece != "-->"
+            closings_left -= piece == "-->"
+            if in_comment:
+                in_comment = piece != "-->"
                 page = int(mark[1]) if (mark := PAGE_MARK.fullmatch(f"<!-- {piece.strip()} -->")) else page
-            elif piece == "<!--" and closings > 0:
-                commented = True
+            elif piece == "<!--" and closings_left > 0:
+                in_comment = True
             else:
                 kept += piece
-        if not commented:
+        if not in_comment:
             if kept.strip() or len(pieces) == 1:
                 yield kept.rstrip(), page
             kept = ""
 
 
-def _could_be_underlined(block: Block) -> bool:
-    return not (block.verbatim or block.adjoins or block.text[0] == "#" or ends_sentence(block.text))
+def _could_be_heading(block: Block) -> bool:
+    return block.follows_blank and not (block.verbatim or block.text[0] == "#" or ends_sentence(block.text))
 
 
 def ends_sentence(text: str) -> bool:
@@ -86,8 +90,8 @@ def ends_sentence(text: str) -> bool:
 
 
 def is_wrapped(above: Block, block: Block) -> bool:
-    """Whether `block` carries on a sentence that the line above left open."""
-    if not block.adjoins or above.verbatim or block.verbatim or above.text[0] == "#" or ends_sentence(above.text):
+    """Whether `block` continues a sentence that the line above left unfinished."""
+    if block.follows_blank or above.verbatim or block.verbatim or above.text[0] == "#" or ends_sentence(above.text):
         return False
     return len(above.text.encode()) >= 60 or block.text[0].islower()
 
@@ -112,15 +116,15 @@ class _Paragraph:
 def paragraphs(body: list[Block]) -> list[list[Block]]:
     """Gather a 項 with its 号, a sentence with its list, a table with its caption, a subheading with its text."""
     found: list[_Paragraph] = []
-    outer = ""  # The style in which this passage numbers its own paragraphs.
+    outer_style = ""  # The style in which this passage numbers its own paragraphs.
     for block in body:
         style, count = marker(block.text)
-        if not found or not _belongs(block, style, count, outer, found[-1]):
+        if not found or not _continues(block, style, count, outer_style, found[-1]):
             found.append(_Paragraph())
-            if style or outer == "bullet":
-                outer = style
+            if style or outer_style == "bullet":
+                outer_style = style
         elif style and found[-1].blocks[-1].text[0] == "#":
-            outer = style
+            outer_style = style
         elif style:
             found[-1].lists[style] = count
         found[-1].blocks.append(block)
@@ -128,23 +132,24 @@ def paragraphs(body: list[Block]) -> list[list[Block]]:
     return [paragraph.blocks for paragraph in found]
 
 
-def _belongs(block: Block, style: str, count: int, outer: str, paragraph: _Paragraph) -> bool:
+def _continues(block: Block, style: str, count: int, outer_style: str, paragraph: _Paragraph) -> bool:
+    """Whether `block`, whose list marker has this style and count, is part of the paragraph above it."""
     first, above = paragraph.blocks[0], paragraph.blocks[-1]
     if block.text[0] == "#":
         return False
     if block.verbatim:
         return not above.verbatim
     # English is often wrapped at about 80 columns, and a line may end with a sentence by chance.
-    full_line = block.adjoins and not above.verbatim and above.text.isascii() and 70 <= len(above.text) <= 80
-    if above.text[0] == "#" or (not style and (full_line or is_wrapped(above, block))):
+    is_full = not (block.follows_blank or above.verbatim) and above.text.isascii() and 70 <= len(above.text) <= 80
+    if above.text[0] == "#" or (not style and (is_full or is_wrapped(above, block))):
         return True
     if paragraph.size > LONG_PARAGRAPH:
         return False
     if indent(block) >= indent(first) + 2 and (style or paragraph.lists or marker(first.text[:20])[0]):
         return True
-    if not style or style == outer or above.verbatim:
+    if not style or style == outer_style or above.verbatim:
         return False
-    # A ２ or ② that no 1 came before is the second 項: the first goes unnumbered.
+    # The first 項 has no number, so a ２ or ② without a 1 before it starts the second 項.
     return not (style in ("arabic", "circled") and count > 1 and paragraph.lists.get(style) != count - 1)
 
 
@@ -160,7 +165,7 @@ def render(paragraph: list[Block]) -> list[str]:
     caption = "\n".join(above).strip() + "\n\n" if above else ""
     last = paragraph[-1].text
     rows = last.split("\n")
-    if len(last) <= LONG_TABLE or len(rows) < 3 or not _TABLE_RULE.match(rows[1]):
+    if len(last) <= LONG_TABLE or len(rows) < 3 or not _HEADER_RULE.match(rows[1]):
         return [caption + last]
     header = "\n".join(rows[:2])
     pieces: list[list[str]] = [[]]

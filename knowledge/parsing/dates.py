@@ -4,7 +4,6 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -12,22 +11,15 @@ from knowledge.errors import Refused
 from knowledge.parsing.numbering import NUMERAL
 from knowledge.parsing.numerals import value
 
-
-class Era(NamedTuple):
-    name: str
-    letter: str
-    start: date
-
-
-ERAS = (  # Newest first.
-    Era("令和", "r", date(2019, 5, 1)),
-    Era("平成", "h", date(1989, 1, 8)),
-    Era("昭和", "s", date(1926, 12, 25)),
-    Era("大正", "t", date(1912, 7, 30)),
-    Era("明治", "m", date(1868, 1, 1)),
+ERAS = (  # Name, letter and first day, newest first.
+    ("令和", "r", date(2019, 5, 1)),
+    ("平成", "h", date(1989, 1, 8)),
+    ("昭和", "s", date(1926, 12, 25)),
+    ("大正", "t", date(1912, 7, 30)),
+    ("明治", "m", date(1868, 1, 1)),
 )
 # What to add to a year of the era, by its name or letter. Typed dates go back no further than 昭和.
-ERA_OFFSETS = {spelling: era.start.year - 1 for era in ERAS[:3] for spelling in (era.name, era.letter)}
+ERA_OFFSETS = {spelling: start.year - 1 for name, letter, start in ERAS[:3] for spelling in (name, letter)}
 MONTHS = "january february march april may june july august september october november december"
 _YEAR_FIRST = re.compile(rf"({'|'.join(ERA_OFFSETS)})?\.?({NUMERAL})[年./-]({NUMERAL})[月./-]({NUMERAL})日?")
 
@@ -36,7 +28,7 @@ def parse(text: str) -> date:
     """Reads 2027-04-01, 2027/4/1, 20270401, 2027年4月1日, 令和9年4月1日, R9.4.1, 1 April 2027 and April 1, 2027."""
     plain = unicodedata.normalize("NFKC", text).casefold().replace("元年", "1年")
     days = set()
-    for year, month, day in _readings(plain):
+    for year, month, day in _possible_dates(plain):
         with suppress(ValueError):
             days.add(date(year, month, day))
     if len(days) > 1:
@@ -46,14 +38,14 @@ def parse(text: str) -> date:
     return days.pop()
 
 
-def _readings(text: str) -> list[tuple[int, int, int]]:
-    packed = "".join(text.split())
-    if match := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", packed):
+def _possible_dates(text: str) -> list[tuple[int, int, int]]:
+    unspaced = "".join(text.split())
+    if match := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", unspaced):
         return [(int(match[1]), int(match[2]), int(match[3]))]
-    if match := re.fullmatch(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", packed):
+    if match := re.fullmatch(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", unspaced):
         first, second, year = map(int, match.groups())
         return [(year, first, second), (year, second, first)]
-    if match := _YEAR_FIRST.fullmatch(packed):
+    if match := _YEAR_FIRST.fullmatch(unspaced):
         return [(ERA_OFFSETS.get(match[1], 0) + value(match[2]), value(match[3]), value(match[4]))]
     words, numbers = re.findall(r"[a-z]{3,}", text), sorted(re.findall(r"\d{1,4}", text), key=len)
     if len(words) != 1 or len(numbers) != 2:

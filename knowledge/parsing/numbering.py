@@ -45,7 +45,7 @@ def address(printed: str) -> str:
 
 
 def ordinal(number: str) -> tuple[int, ...]:
-    """An address as something to sort by."""
+    """The numbers in an address, for sorting: (23, 2) for 23-2."""
     return tuple(int(digits) for digits in re.findall(r"\d+", number))
 
 

@@ -33,7 +33,7 @@ class ParserProcess:
     process: Popen[bytes] | None = None
 
     def read(self, name: str, data: bytes) -> list[Draft]:
-        """`formats.read`, within the caps."""
+        """`formats.read`, within the limits on time and memory."""
         from pydantic import TypeAdapter
 
         process = self.process = self.process or _start()
@@ -69,7 +69,7 @@ def _start() -> Popen[bytes]:
 
 
 def _serve(seconds: float, megabytes: int, language: str, locales: list[str]) -> None:
-    with suppress(ValueError):  # macOS has no such cap.
+    with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # Unhandled, the alarm ends the process even inside a C library.
     settings.configure(LANGUAGE_CODE=language, LOCALE_PATHS=locales)

@@ -1,4 +1,4 @@
-"""One text in, its articles and headed passages out. No word is lost, and only table headers are repeated."""
+"""Splits a text into its articles and headed passages. No word is lost, and only table headers are repeated."""
 
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,7 @@ SHORT = 4000  # Bytes. A text this short is one section unless it has several ar
 class Part:
     label: str
     number: str  # An address as `numbering` defines it, or "".
-    trail: tuple[str, ...]
+    trail: tuple[str, ...]  # The headings that enclose it, outermost first.
     paragraphs: tuple[str, ...]
     page: int | None
 
@@ -25,7 +25,7 @@ class _Passage:
     trail: tuple[str, ...]
     page: int | None
     body: list[Block] = field(default_factory=list)
-    encloses: bool = False
+    has_children: bool = False
 
 
 def split(text: str, title: str) -> list[Part]:
@@ -37,21 +37,21 @@ def split(text: str, title: str) -> list[Part]:
         del found[0]
     long = len(text.encode()) > SHORT
     passages = _passages(found, title, long)
-    headed = [passage.heading for passage in passages[1:] if passage.body or not passage.encloses]
+    headed = [passage.heading for passage in passages[1:] if passage.body or not passage.has_children]
     _, number = titled_article(title)
     kinds = ("article",) if number and "条" in title else ("article", "clause")
     articles = [heading.number for heading in headed if heading.kind in kinds]
     if number:  # The title says that this is one article, unless the text counts its own from the start.
-        whole = len(articles) < 2 or not follows(articles[0].partition(".")[0], "")
+        is_one_section = len(articles) < 2 or not follows(articles[0].partition(".")[0], "")
     else:
-        whole = not headed or (len(headed) == 1 and not articles and not long)
-    if whole:
+        is_one_section = not headed or (len(headed) == 1 and not articles and not long)
+    if is_one_section:
         passages = [_Passage(Heading(title, number=number), (), found[0].page, found)]
     return [part for passage in passages for part in _parts(passage)]
 
 
 def _passages(found: list[Block], title: str, long: bool) -> list[_Passage]:
-    passages = [current := _Passage(Heading(title), (), found[0].page, encloses=True)]
+    passages = [current := _Passage(Heading(title), (), found[0].page, has_children=True)]
     stack: list[_Passage] = []
     articles: dict[tuple[str, tuple[str, ...]], _Passage] = {}
     last_article = ""
@@ -63,7 +63,7 @@ def _passages(found: list[Block], title: str, long: bool) -> list[_Passage]:
             continue
         del stack[next((n for n, above in enumerate(stack) if _closes(item, above.heading)), len(stack)) :]
         if stack:
-            stack[-1].encloses = True
+            stack[-1].has_children = True
         trail = tuple(above.heading.label for above in stack)
         if item.kind == "article":
             if item.number == "1":
@@ -91,6 +91,7 @@ def _is_subheading(heading: Heading, above: Heading) -> bool:
 
 
 def _closes(heading: Heading, above: Heading) -> bool:
+    """Whether `heading` ends the passage under `above`, rather than starting one inside it."""
     if above.kind == "article" or (heading.level and above.level and heading.level < above.level):
         return True
     if heading.level > above.level > 0:
@@ -107,7 +108,7 @@ def _closes(heading: Heading, above: Heading) -> bool:
 def _parts(passage: _Passage) -> list[Part]:
     label, number = passage.heading.label, passage.heading.number
     if not passage.body:
-        return [] if passage.encloses else [Part(label, number, passage.trail, (label,), passage.page)]
+        return [] if passage.has_children else [Part(label, number, passage.trail, (label,), passage.page)]
     runs: list[list[str]] = [[]]
     for paragraph in paragraphs(passage.body):
         first, *continued = render(paragraph)

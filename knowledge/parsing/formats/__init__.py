@@ -53,7 +53,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     try:
         drafts = import_module(f"{__name__}.{READERS[suffix]}").read(file.name, data)
     except Refused as error:  # It may quote the file.
-        raise Refused(_tidy(str(error))) from error
+        raise Refused(_normalize(str(error))) from error
     except (MemoryError, ImportError):
         raise
     except Exception as error:  # The parsers raise nearly anything on a damaged file.
@@ -68,14 +68,14 @@ def read(name: str, data: bytes) -> list[Draft]:
     return drafts
 
 
-def _finish(draft: Draft, stem: str) -> Draft:
-    text = _tidy(draft.text).strip("\n").rstrip()
-    title = " ".join(filter(None, re.split(r"[ \t\n]+", _tidy(draft.title or own_title(text) or stem))))
-    path, warnings = tuple(map(_tidy, draft.path)), tuple(dict.fromkeys(map(_tidy, draft.warnings)))
-    return Draft(title, text, _tidy(draft.id), path, draft.effective, warnings)
+def _finish(draft: Draft, file_stem: str) -> Draft:
+    text = _normalize(draft.text).strip("\n").rstrip()
+    title = " ".join(filter(None, re.split(r"[ \t\n]+", _normalize(draft.title or own_title(text) or file_stem))))
+    path, warnings = tuple(map(_normalize, draft.path)), tuple(dict.fromkeys(map(_normalize, draft.warnings)))
+    return Draft(title, text, _normalize(draft.id), path, draft.effective, warnings)
 
 
-def _tidy(text: str) -> str:
+def _normalize(text: str) -> str:
     text = re.sub("\r\n|[\r\v\f\x85\u2028\u2029]", "\n", INVISIBLE.sub("", text)).replace("\xa0", " ")
     if unicodedata.is_normalized("NFC", text):
         return text

@@ -20,9 +20,9 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 def read(name: str, data: bytes) -> list[Draft]:
     text = decode(data)
-    if stated := re.match(r'"?sep=(.)"?(?=\n)', text):
-        text = text[stated.end() :]
-    separator = stated[1] if stated else max("\t,;|", key=lambda candidate: _fit(text, candidate))
+    if declared := re.match(r'"?sep=(.)"?(?=\n)', text):
+        text = text[declared.end() :]
+    separator = declared[1] if declared else max("\t,;|", key=lambda candidate: _even_rows(text, candidate))
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     grid: list[list[str]] = []
     line, width, cells = 1, 0, 0
@@ -30,6 +30,7 @@ def read(name: str, data: bytes) -> list[Draft]:
         for raw in reader:
             row = [cell.strip() for cell in raw]
             check_cells(cells := cells + len(row))
+            # The header sets the width. A title may come before it, and another header after a blank row.
             if width < 2 or (not any(grid[-1]) and tables.could_be_header(row)):
                 width = max(width, len(row)) if any(row) else width
             if any(row[width:]):
@@ -44,7 +45,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     return [Draft("", "\n\n".join(sheets.blocks(grid)))]
 
 
-def _fit(text: str, separator: str) -> int:
+def _even_rows(text: str, separator: str) -> int:
     """How many of the first rows this separator cuts into the same number of cells."""
     widths: Counter[int] = Counter()
     with suppress(csv.Error):

@@ -12,14 +12,14 @@ from lxml.etree import _Element as Element
 
 from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats import omissions, tables
-from knowledge.parsing.formats.docx_numbering import Numbering, Styles, is_on, setting
+from knowledge.parsing.formats.docx_numbering import Numbering, Styles, is_on, value_at
 from knowledge.parsing.formats.office import open_package
 from knowledge.parsing.formats.outline import quote_repeats, without_contents
-from knowledge.parsing.formats.prose import literal
+from knowledge.parsing.formats.prose import escape
 
 CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 SYMBOLS = {"F0A8": "☐", "F06F": "☐", "F0FE": "☑", "F0FC": "✓", "F0FB": "✗", "F0E0": "→", "F0B4": "×", "F0B7": "•"}
-UNREAD = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
+SKIPPED_TAGS = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
 RUBY_FIELD = re.compile(r"\s*EQ .*\\o\s*(?:\\a.)?\(.*,([^,]*)\)\s*", re.IGNORECASE)
 
 
@@ -39,8 +39,8 @@ def read(name: str, data: bytes) -> list[Draft]:
 
 class _Document:
     def __init__(self, package: zipfile.ZipFile) -> None:
-        main = _related(package, "")["officeDocument"][0]
-        related = _related(package, main)
+        main = _related_parts(package, "")["officeDocument"][0]
+        related = _related_parts(package, main)
 
         def parts(kind: str) -> list[Element]:
             return [_parse(package, name) for name in related.get(kind, [])] or [etree.Element(kind)]
@@ -50,10 +50,10 @@ class _Document:
         self.numbering = Numbering(parts("numbering")[0], self.styles)
         self.notes = {(note.tag, note.get("id")): note for kind in ("footnotes", "endnotes") for note in parts(kind)[0]}
         self.title = ""
-        self.fields: list[_Field] = []
-        self.boxes: list[str] = []
-        self.warnings = omissions.comments([_words(comment) for comment in parts("comments")[0]])
-        margins = [_words(part) for part in parts("header") + parts("footer")]
+        self.fields: list[_Field] = []  # Those that have begun and not yet ended.
+        self.boxes: list[str] = []  # The text boxes met in a paragraph, which are put after it.
+        self.warnings = omissions.comments([_plain_text(comment) for comment in parts("comments")[0]])
+        margins = [_plain_text(part) for part in parts("header") + parts("footer")]
         self.warnings += omissions.margins([text for text in margins if re.search(r"[^\W\d]", text)])
         if next(self.body.iter("ins", "del", "moveFrom", "moveTo"), None) is not None:
             self.warnings.append(_("Tracked changes were read as accepted."))
@@ -66,18 +66,18 @@ class _Document:
             elif element.tag == "altChunk":
                 self.warnings.append(omissions.pictures())
             else:
-                text = carried + "".join(self._text(element, setting(element, "pPr/pStyle")))
+                text = carried + "".join(self._text(element, value_at(element, "pPr/pStyle")))
                 boxes, self.boxes = self.boxes, []
                 # Deleting a paragraph's mark joins it to the next, and frees its number.
                 joins_next = bool(element.xpath("pPr/rPr/del|pPr/rPr/moveFrom")) or (
-                    not text.strip() and is_on(setting(element, "pPr/rPr/vanish"))
+                    not text.strip() and is_on(value_at(element, "pPr/rPr/vanish"))
                 )
                 carried = text if joins_next else ""
                 yield from filter(None, ["" if joins_next else self._paragraph(element, text.strip(), in_cell), *boxes])
-        yield from filter(None, [literal(carried.strip())])
+        yield from filter(None, [escape(carried.strip())])
 
     def _paragraph(self, paragraph: Element, text: str, in_cell: bool) -> str:
-        style = self.styles.name(setting(paragraph, "pPr/pStyle"))
+        style = self.styles.name(value_at(paragraph, "pPr/pStyle"))
         if re.fullmatch(r"toc (\d|heading)", style):
             self.warnings.append(omissions.contents())
             return ""
@@ -93,11 +93,11 @@ class _Document:
         # Heading styles are also used for their numbers alone, on whole sentences.
         if level <= 9 and len(text) <= 120 and "。" not in text and not (text.endswith(".") and len(text) > 40):
             return f"{'#' * min(level, 6)} {label}{text}".replace("\n", " ")
-        return label + literal(text)
+        return label + escape(text)
 
     def _text(self, element: Element, style: str | None) -> Iterator[str]:
         for child in element:
-            if child.tag in UNREAD or (child.tag == "r" and self._is_omitted(child, style)):
+            if child.tag in SKIPPED_TAGS or (child.tag == "r" and self._is_omitted(child, style)):
                 continue
             if child.tag in ("fldChar", "instrText"):
                 yield self._field(child)
@@ -106,7 +106,7 @@ class _Document:
                 self.boxes = earlier + list(self.blocks(child))
             elif child.tag == "r":
                 text = "".join(self._text(child, style))
-                yield f"^{text}" if text.isdigit() and setting(child, "rPr/vertAlign") == "superscript" else text
+                yield f"^{text}" if text.isdigit() and value_at(child, "rPr/vertAlign") == "superscript" else text
             elif child.tag in ("num", "den", "sup", "d"):  # Parts of an equation.
                 yield {"den": "/", "sup": "^"}.get(str(child.tag), "") + f"({''.join(self._text(child, style))})"
             elif len(child) and child.tag not in ("blip", "imagedata"):
@@ -164,14 +164,14 @@ class _Document:
             return
         grid: list[list[str]] = []
         for row, row_cells in zip(rows, cells, strict=True):
-            texts = [""] * min(int(setting(row, "trPr/gridBefore") or 0), 64)
+            texts = [""] * min(int(value_at(row, "trPr/gridBefore") or 0), 64)
             for cell in row_cells:
                 text = "\n".join(self.blocks(cell, in_cell=True))
-                if setting(cell, "tcPr/vMerge") not in (None, "restart") and grid and len(texts) < len(grid[-1]):
+                if value_at(cell, "tcPr/vMerge") not in (None, "restart") and grid and len(texts) < len(grid[-1]):
                     text = grid[-1][len(texts)]
-                elif setting(cell, "tcPr/hMerge") not in (None, "restart") and texts:
+                elif value_at(cell, "tcPr/hMerge") not in (None, "restart") and texts:
                     text = texts[-1]
-                texts += [text] * min(int(setting(cell, "tcPr/gridSpan") or 1), 64)
+                texts += [text] * min(int(value_at(cell, "tcPr/gridSpan") or 1), 64)
             grid.append(texts)
         if in_cell:  # Markdown cannot nest tables, so this one goes on one line.
             yield " / ".join(", ".join(filter(None, texts)) for texts in grid if any(texts))
@@ -180,19 +180,20 @@ class _Document:
 
 
 def _children(parent: Element, *tags: str) -> Iterator[Element]:
-    """The children with these tags, seen through content controls and tracked insertions."""
+    """The children with these tags, including those inside content controls and tracked insertions."""
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in UNREAD:
+        elif child.tag not in SKIPPED_TAGS:
             yield from _children(child, *tags)
 
 
-def _words(element: Element) -> str:
+def _plain_text(element: Element) -> str:
     return "".join(text.text or "" for text in element.iter("t")).strip()
 
 
-def _related(package: zipfile.ZipFile, part: str) -> dict[str, list[str]]:
+def _related_parts(package: zipfile.ZipFile, part: str) -> dict[str, list[str]]:
+    """The names of the parts that `part` links to, by kind: styles, numbering, header and so on."""
     folder, name = posixpath.split(part)
     related: dict[str, list[str]] = {}
     if (index := posixpath.join(folder, "_rels", f"{name}.rels")) in package.namelist():

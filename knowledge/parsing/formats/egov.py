@@ -12,7 +12,7 @@ from knowledge.errors import Refused
 from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats import omissions, tables
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.prose import prose
+from knowledge.parsing.formats.prose import body_text
 
 # e-Gov names its files by law ID, date of enforcement and amending law.
 FILE_NAME = re.compile(r"(\d{3}[0-9A-Z]{12})_(\d{8})_")
@@ -47,7 +47,7 @@ def _blocks(element: Element, level: int) -> Iterator[str]:
         return
     is_text = tag.endswith("Sentence") or not children or (element.text or "").strip() or children[0].tag == "Ruby"
     if is_text and element.find("Table") is None:
-        yield prose(_text(element))
+        yield body_text(_text(element))
         return
     if HEADED.fullmatch(tag):
         parts = [child for child in children if HEADING_PART.fullmatch(str(child.tag))]
@@ -58,14 +58,14 @@ def _blocks(element: Element, level: int) -> Iterator[str]:
             law = element.get("AmendLawNum")
             heading = "附則" + (f"（{law}）" if law else "") + ("　抄" if element.get("Extract") == "true" else "")
         if heading:
-            yield f"{'#' * min(level, 6)} {heading}" if level else prose(heading)
+            yield f"{'#' * min(level, 6)} {heading}" if level else body_text(heading)
         level = level and level + 1
     elif NUMBERED.fullmatch(tag) and element.find(f"{tag}Sentence/Table") is None:
         names = (f"{tag}Caption", f"{tag}Num", f"{tag}Title", f"{tag}Sentence")
         caption, *line = (_text(part) if (part := element.find(name)) is not None else "" for name in names)
         if not any(line[:2]) and tag == "Paragraph" and element.get("Num", "1") != "1":
             line[0] = element.get("Num", "")  # Old laws leave their paragraphs unnumbered.
-        yield prose("　".join(filter(None, [*line[:2], caption + line[2]])))
+        yield body_text("　".join(filter(None, [*line[:2], caption + line[2]])))
         children = [child for child in children if child.tag not in names]
     for child in children:
         yield from _blocks(child, 0 if tag == "AmendProvision" else level)

@@ -16,7 +16,7 @@ def by_name(fields: Mapping[Any, Any]) -> dict[str, Any]:
     return {re.sub(r"[\s_-]", "", str(name)).lower(): value for name, value in fields.items() if value is not None}
 
 
-def word(value: object, name: str) -> str:
+def as_text(value: object, name: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise Refused(_("“%s” must be text. Put it in quotation marks.") % name)
     return str(value).strip()

@@ -14,17 +14,17 @@ from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats import omissions, tables
 from knowledge.parsing.formats.decoding import decode
 from knowledge.parsing.formats.outline import own_title, without_contents
-from knowledge.parsing.formats.prose import join_lines, literal
+from knowledge.parsing.formats.prose import escape, join_lines
 from knowledge.parsing.numerals import numeral
 
-SILENT = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
+OMITTED_WITHOUT_WARNING = {"head", "script", "style", "template", "noscript", "rt", "rp", "svg", "select"}
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 BLOCKS = {*defs.block_tags, *defs.table_tags, "body", "article", "aside", "details", "figcaption", "figure"}
 BLOCKS = BLOCKS - {"del", "ins"} | {"footer", "form", "header", "main", "section", "summary"}
 LIST_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 MAX_DEPTH = 200
-BREAK = "\u2028"  # Stands for <br> while the source's own line ends are folded away.
+BREAK = "\u2028"  # Stands for <br> while the source's own line ends are removed.
 
 
 def read(name: str, data: bytes) -> list[Draft]:
@@ -36,7 +36,7 @@ def convert(source: str) -> Draft:
     page = _parse(source)
     title = page.findtext(".//title") or ""
     warnings = _remove_unread(page)
-    blocks, dropped = without_contents(list(_flow(page)))
+    blocks, dropped = without_contents(list(_contents(page)))
     text = "\n\n".join(blocks)
     return Draft(own_title(text) or title.strip(), text, warnings=(*warnings, *dropped))
 
@@ -61,7 +61,7 @@ def _remove_unread(page: HtmlElement) -> list[str]:
         reason = _reason_to_omit(element)
         if reason and (element.text_content().strip() or element.tag in ("img", "iframe")):
             warnings.append(reason)
-        if reason or element.tag in SILENT:
+        if reason or element.tag in OMITTED_WITHOUT_WARNING:
             element.clear(keep_tail=True)  # An emptied cell keeps the columns in place; a hidden item has no number.
             element.tag = "span" if element.tag == "li" and reason == omissions.hidden() else element.tag
     return warnings
@@ -91,22 +91,23 @@ def _blocks(element: HtmlElement) -> Iterator[str]:
     elif element.tag in ("ul", "ol"):
         yield "\n".join(filter(None, _items(element)))
     elif element.tag == "pre":
-        yield literal(element.text_content().strip("\n"))
+        yield escape(element.text_content().strip("\n"))
     elif element.tag in HEADINGS:
-        if text := " ".join(_flow(element)).replace("\n", " "):
+        if text := " ".join(_contents(element)).replace("\n", " "):
             yield f"{'#' * HEADINGS[str(element.tag)]} {text}"
     else:
-        yield from _flow(element)
+        yield from _contents(element)
 
 
-def _flow(element: HtmlElement) -> Iterator[str]:
+def _contents(element: HtmlElement) -> Iterator[str]:
+    """What is inside the element, as Markdown blocks."""
     run: list[str] = []
     for piece in [*_pieces(element), None]:
         if isinstance(piece, str):
             run.append(piece)
             continue
         lines = [join_lines(re.sub("[ \t]+", " ", line).split("\n")) for line in "".join(run).split(BREAK)]
-        yield from filter(None, (literal(paragraph.strip()) for paragraph in "\n".join(lines).split("\n\n")))
+        yield from filter(None, (escape(paragraph.strip()) for paragraph in "\n".join(lines).split("\n\n")))
         run = []
         if piece is not None:
             yield from filter(None, _blocks(piece))
@@ -153,21 +154,21 @@ def _table(table: HtmlElement) -> Iterator[str]:
     rows = [row.xpath("td|th") for row in table.xpath("tr|thead/tr|tbody/tr|form/tr") + table.xpath("tfoot/tr")]
     is_layout = table.get("role") == "presentation" or max(map(len, rows), default=0) < 2
     if is_layout or table.xpath(".//td//*[self::h1 or self::h2 or self::h3]"):
-        yield from _flow(table)
+        yield from _contents(table)
         return
     captions = table.findall("caption")
     for caption in captions:
-        yield from _flow(caption)
+        yield from _contents(caption)
     grid = tables.fill([_cell(cell, len(rows)) for cell in row] for row in rows)
     yield tables.table(grid, len(table.xpath("thead/tr")))
     for element in [*captions, *(cell for row in rows for cell in row)]:
         element.clear(keep_tail=True)
     if table.text_content().strip():  # Browsers also show text that stands outside the cells.
-        yield from _flow(table)
+        yield from _contents(table)
 
 
 def _cell(cell: HtmlElement, height: int) -> tables.Cell:
-    text = " ".join(re.sub(r"\n(?:\| --- )+\|", "", block).replace("|\n|", "/") for block in _flow(cell))
+    text = " ".join(re.sub(r"\n(?:\| --- )+\|", "", block).replace("|\n|", "/") for block in _contents(cell))
     return tables.Cell(text, _integer(cell, "rowspan", 1) or height, min(_integer(cell, "colspan", 1) or 1, 1000))
 
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from knowledge.errors import Refused
 from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.fields import by_name, effective_date, word
+from knowledge.parsing.formats.fields import as_text, by_name, effective_date
 from knowledge.parsing.formats.markdown import clean
 from knowledge.parsing.formats.outline import own_title
 
@@ -83,8 +83,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _draft(row: Any) -> Draft:
     fields = by_name(row) if isinstance(row, dict) else {}
-    texts = [word(fields[name], name) for name in TEXT_FIELDS if name in fields]
-    title = word(fields.get("title", ""), "title")
+    texts = [as_text(fields[name], name) for name in TEXT_FIELDS if name in fields]
+    title = as_text(fields.get("title", ""), "title")
     text, warnings = clean(next(filter(None, texts), ""), excerpt=True)
     if not texts or not (text or title):
         raise Refused(_("The row has no text. Give it a “contents”, “content” or “text” field."))
@@ -93,12 +93,13 @@ def _draft(row: Any) -> Draft:
     if not text:
         warnings.append(_("The row “%s” has a title but no text.") % title)
     path = fields.get("path") or [fields.get("regulation", ""), fields.get("chapter", "")]
-    folders = [word(folder, "path") for folder in (path if isinstance(path, list) else word(path, "path").split("/"))]
+    folders = path if isinstance(path, list) else as_text(path, "path").split("/")
+    names = [as_text(folder, "path") for folder in folders]
     return Draft(
         title=title or own_title(text) or text.strip().split("\n")[0].lstrip("# ")[:60],
         text=text or title,
-        id=word(fields.get("id", ""), "id"),
-        path=tuple(filter(None, folders)),
+        id=as_text(fields.get("id", ""), "id"),
+        path=tuple(filter(None, names)),
         effective=effective_date(fields),
         warnings=tuple(warnings),
     )

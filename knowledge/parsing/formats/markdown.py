@@ -11,11 +11,12 @@ from knowledge.errors import Refused
 from knowledge.parsing.drafts import PAGE_MARK, Draft
 from knowledge.parsing.formats import omissions
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.fields import by_name, effective_date, word
+from knowledge.parsing.formats.fields import as_text, by_name, effective_date
 from knowledge.parsing.formats.html import convert
 from knowledge.parsing.formats.outline import without_contents
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*+[^\s:#][^:\n]*:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+# Each pattern below matches code first, so that markup inside code is left as it is.
 CODE = r"(?P<code>^[ \t]*(?P<fence>```|~~~)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
 COMMENT = re.compile(
     CODE + r"|(?P<line>^[ \t]*)?(?:<!--(?P<html>.*?)(?P<closed>-->|\Z)"
@@ -39,6 +40,7 @@ STRUCK = re.compile(CODE + r"|(?<![\d~])~~[^\s~][^~\n]*+~~", re.DOTALL | re.MULT
 BARE_TABLE = re.compile(
     CODE + r"|^(?=[^\n]*\|)[^\n]++\n *:?-++:? *\|[-:| ]++$(?:\n(?=[^\n]*\|)[^\n]++)*+", re.DOTALL | re.MULTILINE
 )
+# Comments that are meant for tools, and are not worth a warning.
 DIRECTIVE = re.compile(r"\s*(?:(?:prettier|markdownlint|textlint)-[\w -]*|more|/?toc|)\s*", re.IGNORECASE)
 
 
@@ -48,9 +50,9 @@ def read(name: str, data: bytes) -> list[Draft]:
     lines, dropped = without_contents(text.split("\n"))
     return [
         Draft(
-            title=clean(word(fields.get("title", ""), "title"))[0],
+            title=clean(as_text(fields.get("title", ""), "title"))[0],
             text="\n".join(lines),
-            id=word(fields.get("id", ""), "id"),
+            id=as_text(fields.get("id", ""), "id"),
             effective=effective_date(fields),
             warnings=(*warnings, *dropped),
         )

@@ -12,17 +12,18 @@ from knowledge.parsing.numbering import ARTICLE, DIVISION, SUPPLEMENT_LABEL, ord
 HEADING_NUMBER = re.compile(
     rf"{ARTICLE}|{DIVISION}|{SUPPLEMENT_LABEL}|別\s*表|(?i:part|chapter|section|article)\s+[\dIVX]+\b"
 )
-VARIANT = re.compile(r"[［\[〔【（(]\s*(?:例|案|参考|パターン)[^。]{0,80}")
+ALTERNATIVE_LABEL = re.compile(r"[［\[〔【（(]\s*(?:例|案|参考|パターン)[^。]{0,80}")
 NAME_OF_RULES = re.compile(
     r"[^。、]{0,50}(?:規\s*[程則定約]|細則|内規|要[領綱]|基準|方針|協定書?|マニュアル|ガイドライン|手引き?)"
     r"|(?:[A-Z][\w&'’-]* (?:(?:and|of|for|on|&) )?){1,8}(?i:Policy|Rules|Regulations|Handbook|Manual|Guidelines)"
 )
 CONTENTS_TITLE = re.compile(r"[#\s【＜<［\[]*(?:目\s*次|(?:table of )?contents)[\s】＞>］\]]*", re.IGNORECASE)
+# The dots and page number that end an entry of a contents list.
 LEADER = re.compile(r"(?:[.．・･·‥]\s?){4}\s*[\d０-９]{1,4}$|……\s*[\d０-９]{1,4}$")
 
 
 def own_title(text: str) -> str:
-    """The opening heading if it stands over the whole text, or an opening line that names a regulation."""
+    """The opening heading if the whole text comes under it, or an opening line that names a regulation."""
     lines = [line.strip() for line in PAGE_MARK.sub("", text).split("\n") if line.strip()]
     if not lines:
         return ""
@@ -31,8 +32,8 @@ def own_title(text: str) -> str:
     first = lines[0].removeprefix("# ").strip("#* ")
     if HEADING_NUMBER.match(first) or lines[0].startswith(("##", "|", "- ")):
         return ""
-    rivals = [line for line in lines[1:] if line.startswith("# ") and not HEADING_NUMBER.match(line[2:].strip())]
-    return first if (lines[0].startswith("# ") and not rivals) or NAME_OF_RULES.fullmatch(first) else ""
+    other_titles = [line for line in lines[1:] if line.startswith("# ") and not HEADING_NUMBER.match(line[2:].strip())]
+    return first if (lines[0].startswith("# ") and not other_titles) or NAME_OF_RULES.fullmatch(first) else ""
 
 
 def without_contents(blocks: list[str]) -> tuple[list[str], list[str]]:
@@ -70,23 +71,23 @@ def quote_repeats(blocks: list[str]) -> tuple[list[str], list[str]]:
     """
     marked, repeats = list(blocks), []
     seen: set[str] = set()
-    last, variant, is_behind = "", 0, False
+    last, label_at, is_repeat = "", 0, False
     for at, block in enumerate(blocks):
         heading = headings.read(block.split("\n")[0])
-        variant = at if VARIANT.fullmatch(block) else variant
+        label_at = at if ALTERNATIVE_LABEL.fullmatch(block) else label_at
         if heading and (heading.kind in ("supplement", "appendix") or heading.number in ("1", "ch1")):
             seen, last = set(), ""
         if not heading or heading.kind != "article" or heading.level:
             continue
-        is_behind = heading.number in seen and (is_behind or heading.number != last)
-        if is_behind:
+        is_repeat = heading.number in seen and (is_repeat or heading.number != last)
+        if is_repeat:
             marked[at] = f"> {block}"
             repeats.append(block.split()[0][:12])
-            if variant:
-                marked[variant] = f"### {blocks[variant]}"
-        elif not heading.doubtful and (not last or _is_near(heading.number, last)):
+            if label_at:
+                marked[label_at] = f"### {blocks[label_at]}"
+        elif not heading.only_if_next and (not last or _is_near(heading.number, last)):
             seen.add(last := heading.number)
-        variant = 0
+        label_at = 0
     message = _("Article numbers that come a second time were read as quotations: %s.")
     return marked, [message % omissions.examples(repeats)] if repeats else []
 

@@ -1,4 +1,4 @@
-"""Text from another format, made fit to stand in Markdown."""
+"""Text from another format, escaped and joined for use in Markdown."""
 
 import re
 
@@ -7,14 +7,14 @@ from knowledge.parsing.formats.outline import HEADING_NUMBER
 JAPANESE_FROM = "\u2e80"  # Characters from here on belong to scripts that put no spaces between words.
 
 
-def literal(text: str) -> str:
+def escape(text: str) -> str:
     """The text, kept from being read as a Markdown heading, table, fence or comment."""
     return re.sub(r"(?m)^( *)(#+ |\||```|~~~)", r"\1\\\2", text).replace("<!--", r"<\!--")
 
 
-def prose(text: str) -> str:
+def body_text(text: str) -> str:
     """Text that is known to hold no heading. A line that begins like one is set as a quotation."""
-    return "\n".join(f"> {line}" if HEADING_NUMBER.match(line.strip()) else line for line in literal(text).split("\n"))
+    return "\n".join(f"> {line}" if HEADING_NUMBER.match(line.strip()) else line for line in escape(text).split("\n"))
 
 
 def join_lines(lines: list[str]) -> str:

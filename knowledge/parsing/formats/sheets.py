@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from knowledge.parsing.formats import tables
 from knowledge.parsing.formats.outline import HEADING_NUMBER
-from knowledge.parsing.formats.prose import literal, prose
+from knowledge.parsing.formats.prose import body_text, escape
 from knowledge.parsing.formats.tables import FIGURE, Grid, could_be_header
 
 QUESTION = re.compile(r"q|questions?|faq|(よくある|想定)?ご?(質問|問い?|設問|お?問い?合わ?せ)(内容|文|事項|例)?")
@@ -29,9 +29,9 @@ def blocks(grid: Grid) -> Iterator[str]:
             table, widest = [_grouped_header(table[0], row)], _width(row)
             continue
         # Titles, with a date or a version beside them, are much narrower than the header below.
-        outgrows = _width(row) >= 2 * widest and could_be_header(row) and not (table and _question_columns(table[0]))
-        if not table or outgrows or ((notes or after_gap) and _starts_table(row, table, captioned=bool(notes))):
-            yield from map(_note, table) if outgrows and len(table) <= 2 else _table(table)
+        is_wide = _width(row) >= 2 * widest and could_be_header(row) and not (table and _question_columns(table[0]))
+        if not table or is_wide or ((notes or after_gap) and _starts_table(row, table, captioned=bool(notes))):
+            yield from map(_note, table) if is_wide and len(table) <= 2 else _table(table)
             has_blank_corner = notes and not after_gap and row[0] and not notes[-1][0] and not could_be_header(row)
             table, widest = [notes.pop()] if has_blank_corner else [], 0
             yield from map(_note, notes)
@@ -62,7 +62,7 @@ def _width(row: Sequence[str]) -> int:
 
 
 def _note(row: Sequence[str]) -> str:
-    return literal(" ".join(dict.fromkeys(filter(None, row))))
+    return escape(" ".join(dict.fromkeys(filter(None, row))))
 
 
 def _starts_table(row: Sequence[str], table: list[Sequence[str]], *, captioned: bool) -> bool:
@@ -100,7 +100,9 @@ def _answers(header: Sequence[str], rows: list[Sequence[str]], question: int, an
         if text and text != asked:  # A question merged down several rows has one answer in several parts.
             asked = text
             yield f"### Q. {text}" if HEADING_NUMBER.match(text) or text[0].isdigit() else f"### {text}"
-        yield from filter(None, [prose(cells.pop(answer, ""))])
+        if reply := cells.pop(answer, ""):
+            yield body_text(reply)
         names = dict(enumerate(header))
         details = [f"- {names[at]}: {cell}" if names.get(at) else f"- {cell}" for at, cell in cells.items() if cell]
-        yield from filter(None, ["\n".join(" ".join(detail.split()) for detail in details)])
+        if details:
+            yield "\n".join(" ".join(detail.split()) for detail in details)

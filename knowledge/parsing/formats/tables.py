@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from knowledge.parsing.formats.limits import check_cells
-from knowledge.parsing.formats.prose import literal
+from knowledge.parsing.formats.prose import escape
 from knowledge.parsing.numbering import ARTICLE
 
 Grid = Sequence[Sequence[str]]
@@ -37,7 +37,7 @@ def fill(rows: Iterable[Iterable[Cell]]) -> list[list[str]]:
     return [[places.get(left, "") for left in range(max(places, default=-1) + 1)] for places in grid]
 
 
-def pipe_table(grid: Grid, header_rows: int = 1) -> str:
+def _pipe_table(grid: Grid, header_rows: int) -> str:
     """The grid without its empty rows and columns. Several header rows become one, which a long table can repeat."""
     rows = [cells for row in grid if any(cells := [_one_line(cell) for cell in row])]
     columns = sorted({at for row in rows for at, cell in enumerate(row) if cell})
@@ -53,7 +53,7 @@ def could_be_header(row: Sequence[str]) -> bool:
     return not any(FIGURE.fullmatch(cell) for cell in row)
 
 
-def header_depth(grid: Grid) -> int:
+def _header_depth(grid: Grid) -> int:
     """2 where a cell of the first row is merged across several names in the second."""
     if len(grid) < 3 or not grid[0] or not grid[1]:
         return 1
@@ -68,9 +68,9 @@ def table(grid: Grid, header_rows: int = 0) -> str:
     """A pipe table, or paragraphs where the grid only lines up articles with their numbers."""
     rows = [cells for row in grid if (cells := list(dict.fromkeys(filter(None, map(str.strip, row)))))]
     articles = [row for row in rows if len(row) > 1 and ARTICLE_CELL.fullmatch(row[0]) and "。" in row[-1]]
-    if articles and rows and (rows[0] is articles[0] or len(rows[0]) == 1) and max(map(len, rows)) <= 3:
-        return "\n\n".join(literal(" ".join(row)) for row in rows)
-    return pipe_table(grid, header_rows or header_depth(grid))
+    if articles and (rows[0] is articles[0] or len(rows[0]) == 1) and max(map(len, rows)) <= 3:
+        return "\n\n".join(escape(" ".join(row)) for row in rows)
+    return _pipe_table(grid, header_rows or _header_depth(grid))
 
 
 def _one_line(cell: str) -> str:

@@ -37,7 +37,7 @@ DEFAULT_NAME = re.compile(r"(sheet|シート)\s*\d*", re.IGNORECASE)
 def read(name: str, data: bytes) -> list[Draft]:
     package = open_package(data)
     parts = [package.read(part) for part in package.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)]
-    check_cells(sum(map(_size, parts)))
+    check_cells(sum(map(_cell_count, parts)))
     with python_warnings.catch_warnings(action="ignore"):  # They concern saving, which never happens.
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, rich_text=True, keep_links=False)
         has_formulas = any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts)
@@ -50,10 +50,10 @@ def read(name: str, data: bytes) -> list[Draft]:
         warnings.append(omissions.pictures())
     cells = [(sheet.title, cell) for sheet in visible for cell in sheet._cells.values()]
     warnings += omissions.comments([cell.comment.text for _sheet, cell in cells if cell.comment])
-    if unsolved := [f"{sheet}!{cell.coordinate}" for sheet, cell in cells if _is_unsolved(cell, formulas[sheet])]:
+    if failed := [f"{sheet}!{cell.coordinate}" for sheet, cell in cells if _is_failed_formula(cell, formulas[sheet])]:
         warnings.append(
             _("Formulas with an error or no stored value were left out: %s. Recalculate and save the file in Excel.")
-            % omissions.examples(unsolved)
+            % omissions.examples(failed)
         )
     filled = [(sheet.title, blocks) for sheet in visible if (blocks := list(sheets.blocks(_grid(sheet, warnings))))]
     is_named = len(filled) > 1 or not all(DEFAULT_NAME.fullmatch(title) for title, _blocks in filled)
@@ -61,14 +61,14 @@ def read(name: str, data: bytes) -> list[Draft]:
     return [Draft("", text, warnings=tuple(warnings))]
 
 
-def _size(sheet: bytes) -> int:
+def _cell_count(sheet: bytes) -> int:
     """How many cells openpyxl would make: it fills every merged or linked range."""
     references = re.findall(rb'(?:mergeCell|hyperlink) [^<>]*?\bref="([A-Z]+\d+:[A-Z]+\d+)"', sheet)
     ranges: list[Any] = [range_boundaries(reference.decode()) for reference in references]
     return sheet.count(b"<c ") + sum((right - left + 1) * (end - top + 1) for left, top, right, end in ranges)
 
 
-def _is_unsolved(cell: Any, formulas: Any) -> bool:
+def _is_failed_formula(cell: Any, formulas: Any) -> bool:
     if cell.value is None and cell.data_type == "n":
         return bool(formulas.cell(cell.row, cell.column).data_type == "f")
     return bool(cell.data_type == "e")

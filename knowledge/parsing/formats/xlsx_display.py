@@ -14,7 +14,7 @@ TOKEN = re.compile(
 )
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[\d.]+)\]")
 DATE_PART = re.compile(r"(?i)y+|m+|d+|h+|s+|g+|e+|a{3,4}|am/pm|\[(h+|m+|s+)\]")
-PLACES = ("0", "#", "?")
+PLACES = ("0", "#", "?")  # Each stands for one digit.
 
 
 def display(value: float | str, code: str, epoch: datetime = WINDOWS_EPOCH) -> str:
@@ -28,7 +28,7 @@ def display(value: float | str, code: str, epoch: datetime = WINDOWS_EPOCH) -> s
         return "".join(value if token == "@" else _literal(token) for token in sections[-1]) if "@" in code else value
     tokens, signed = _section(value, sections)
     if any(DATE_PART.fullmatch(token) for token in tokens):
-        return _moment(value, tokens, epoch)
+        return _date_and_time(value, tokens, epoch)
     number = Decimal(f"{abs(value):.15g}")  # Excel keeps 15 digits.
     text = _fraction(number, tokens) if "/" in tokens and "?" in tokens else _number(number, tokens)
     return ("-" if signed and value < 0 and re.search("[1-9]", text) else "") + text.strip()
@@ -67,6 +67,7 @@ def _number(number: Decimal, tokens: list[str]) -> str:
         return f"{_number(number.scaleb(-power), tokens[:exponent])}E{power:+03}"
     point = tokens.index(".") if "." in tokens else len(tokens)
     whole_places, decimal_places = [at for at in places if at < point], [at for at in places if at > point]
+    # A comma between digits groups them. One after the digits divides the number by 1,000.
     commas = [at for at, token in enumerate(tokens) if token == "," and at and tokens[at - 1] in (*PLACES, ",")]
     thousands = [at for at in commas if at > places[-1] or max(whole_places, default=0) < at < point]
     number = number.scaleb(-3 * len(thousands))
@@ -99,19 +100,19 @@ def _fraction(number: Decimal, tokens: list[str]) -> str:
     return text + "".join(_literal(token) for token in tokens if token.startswith('"'))
 
 
-def _moment(serial: float, tokens: list[str], epoch: datetime) -> str:
+def _date_and_time(serial: float, tokens: list[str], epoch: datetime) -> str:
     seconds = round(serial * 86400)
     day = from_excel(max(seconds // 86400, 1), epoch)
     moment: datetime = day + timedelta(seconds=seconds % 86400)
     parts = [(at, token.lower()) for at, token in enumerate(tokens) if DATE_PART.fullmatch(token)]
     kinds = ["", *(part.strip("[")[0] for _, part in parts), ""]
-    era = next(era for era in ERAS if moment.date() >= era.start)
+    era, letter, start = next(each for each in ERAS if moment.date() >= each[2])
     numbers = {
         "m": moment.month,
         "d": moment.day,
         "h": (moment.hour % 12 or 12) if any(part == "am/pm" for _, part in parts) else moment.hour,
         "s": moment.second,
-        "e": moment.year - era.start.year + 1 if "g" in kinds else moment.year,
+        "e": moment.year - start.year + 1 if "g" in kinds else moment.year,
     }
     names = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
     shown = [_literal(token) for token in tokens]
@@ -121,7 +122,7 @@ def _moment(serial: float, tokens: list[str], epoch: datetime) -> str:
         elif part[0] == "[":
             shown[at] = f"{seconds // {'h': 3600, 'm': 60, 's': 1}[part[1]]:0{len(part) - 2}}"
         elif part[0] == "g":
-            shown[at] = {"g": era.letter.upper(), "gg": era.name[0]}.get(part, era.name)
+            shown[at] = {"g": letter.upper(), "gg": era[0]}.get(part, era)
         elif part[0] == "a":
             shown[at] = "月火水木金土日"[moment.weekday()] + ("曜日" if part == "aaaa" else "")
         else:

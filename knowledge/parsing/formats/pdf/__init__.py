@@ -32,7 +32,7 @@ def read(name: str, data: bytes) -> list[Draft]:
     except PdfminerException as error:
         if isinstance(error.args[0], PDFEncryptionError):
             raise Refused(_("The PDF is encrypted. Save a copy without its password.")) from error
-        raise error.args[0] from None  # It may be a MemoryError, which is no sign of damage.
+        raise error.args[0] from None  # It may be a MemoryError, which must not be reported as damage.
     _check_text(pages)
     warnings = [warning for page in pages for warning in page.warnings]
     if any(page.unreadable for page in pages):

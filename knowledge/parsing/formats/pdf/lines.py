@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knowledge.parsing.formats.prose import JAPANESE_FROM
 
-WIDE_GAP = 2  # In characters. It parts the cells of a table without rules.
+WIDE_GAP = 2  # In characters. A wider gap separates the cells of a table without rules.
 
 
 class Glyph(NamedTuple):
@@ -72,9 +72,9 @@ def lines_of(glyphs: list[Glyph], column: int = 0) -> list[Line]:
 
 
 def _line(row: list[Glyph], column: int) -> Line:
-    inked = [glyph for glyph in row if glyph.text.strip()]
-    size, middle = median(glyph.size for glyph in inked), median(glyph.middle for glyph in inked)
-    spans = [Span("", inked[0].left, inked[0].right)]
+    printed = [glyph for glyph in row if glyph.text.strip()]
+    size, middle = median(glyph.size for glyph in printed), median(glyph.middle for glyph in printed)
+    spans = [Span("", printed[0].left, printed[0].right)]
     spaced, last = False, None
     for glyph in row:
         if not glyph.text.strip():
@@ -84,7 +84,7 @@ def _line(row: list[Glyph], column: int) -> Line:
             continue  # Printed twice to look bold.
         if last:
             gap = (glyph.left - last.right) / size
-            # Japanese is set with some air around Latin letters and figures, which is no space.
+            # Japanese typesetting leaves small gaps around Latin letters and digits, which are not spaces.
             is_latin = max(last.text, glyph.text) < JAPANESE_FROM
             if gap > WIDE_GAP:
                 spans.append(Span("", glyph.left, glyph.right))
@@ -95,5 +95,5 @@ def _line(row: list[Glyph], column: int) -> Line:
         spans[-1].text += glyph.text
         spans[-1].right = glyph.right
         spaced, last = False, glyph
-    text, bold = " ".join(span.text for span in spans), all(glyph.bold for glyph in inked)
-    return Line(text, inked[0].left, inked[-1].right, middle - size / 2, round(size, 1), bold, spans, column)
+    text, bold = " ".join(span.text for span in spans), all(glyph.bold for glyph in printed)
+    return Line(text, printed[0].left, printed[-1].right, middle - size / 2, round(size, 1), bold, spans, column)

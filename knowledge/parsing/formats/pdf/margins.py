@@ -1,4 +1,4 @@
-"""Page numbers and running heads."""
+"""Page numbers, headers and footers."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ def drop_margins(pages: list[Page]) -> list[str]:
 
 
 def _outer_lines(page: Page) -> Iterator[Line]:
-    """Up to three lines at the top and at the bottom that a gap parts from the rest."""
+    """Up to three lines at the top and at the bottom that a gap separates from the rest."""
     items = sorted(page.items, key=lambda item: item.top)
     for edge, ordered in ((0.0, items), (page.height, items[::-1])):
         waiting = []

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.parsing.formats import omissions
 from knowledge.parsing.formats.pdf.lines import Glyph, Line, lines_of, rows_of
-from knowledge.parsing.formats.pdf.ruled import Box, Table, frames, table_in
+from knowledge.parsing.formats.pdf.ruled import Box, Table, cell_grids, table_in
 
 UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08\ufffd\ue000-\uefff]")
 # Fonts map some glyphs to look-alikes that no search would find: radicals, ligatures and vertical punctuation.
@@ -46,18 +46,18 @@ def read_page(source: Any) -> Page:
             return source.height - bottom, left, source.height - top, right
         return left, top, right, bottom
 
-    chars = _shown(source, direction, page.warnings)
+    chars = _visible_characters(source, direction, page.warnings)
     glyphs = [
         Glyph(_letter(char["text"]), *turn(_box(char)), "bold" in str(char["fontname"]).lower()) for char in chars
     ]
     page.characters = sum(not glyph.text.isspace() for glyph in glyphs)
     page.unreadable = sum(glyph.text == "\ufffd" for glyph in glyphs)
-    pictured = sum(image["width"] * image["height"] for image in source.images) / (page.width * page.height)
-    page.is_scan = page.characters < 40 and (pictured > 0.3 or len(source.curves) > 200)
-    if pictured > 0.03 and not page.is_scan:
+    picture_share = sum(image["width"] * image["height"] for image in source.images) / (page.width * page.height)
+    page.is_scan = page.characters < 40 and (picture_share > 0.3 or len(source.curves) > 200)
+    if picture_share > 0.03 and not page.is_scan:
         page.warnings.append(omissions.pictures())
     tables = []
-    for cells in frames(source):
+    for cells in cell_grids(source):
         table, rest = table_in([turn(cell) for cell in cells], glyphs)
         if table:
             tables.append(table)
@@ -85,7 +85,7 @@ def _direction(chars: list[dict[str, Any]]) -> str:
     return steps.most_common(1)[0][0]
 
 
-def _shown(source: Any, direction: str, warnings: list[str]) -> list[dict[str, Any]]:
+def _visible_characters(source: Any, direction: str, warnings: list[str]) -> list[dict[str, Any]]:
     """The characters without watermarks and struck-out text."""
     strokes = defaultdict(list)
     for stroke in source.lines + source.rects:
@@ -101,11 +101,11 @@ def _shown(source: Any, direction: str, warnings: list[str]) -> list[dict[str, A
             warnings.extend([omissions.struck()] if char["text"].strip() else [])
         elif char["text"].strip() or char["width"]:
             shown.append(char)
-    return shown if direction == "right" else _without_level_margins(shown, source.height, warnings)
+    return shown if direction == "right" else _without_margins(shown, source.height, warnings)
 
 
-def _without_level_margins(chars: list[dict[str, Any]], height: float, warnings: list[str]) -> list[dict[str, Any]]:
-    """The heads and numbers of a turned page stay level, and would put one character in each of its lines."""
+def _without_margins(chars: list[dict[str, Any]], height: float, warnings: list[str]) -> list[dict[str, Any]]:
+    """On a vertical or sideways page, headers and footers run across and would put a character in each line."""
     runs = [chars[:1]]
     for before, char in pairwise(chars):
         if dist(_box(before)[:2], _box(char)[:2]) > 3 * max(char["width"], char["height"]):
@@ -153,10 +153,10 @@ def _gutter(rows: list[list[Glyph]], width: float) -> float:
     candidates = [width * (0.5 + step / 200) for step in sorted(range(-10, 11), key=abs)]
     central = [[glyph for glyph in row if 0.42 < glyph.left / width < 0.57] for row in rows]
     gutter = min(candidates, key=lambda x: sum(_crosses(row, x) for row in central))
-    parted = [row for row in rows if not _crosses(row, gutter)]
+    split_rows = [row for row in rows if not _crosses(row, gutter)]
 
     def full_lines(is_left: bool) -> int:
-        inks = (sum(glyph.right - glyph.left for glyph in row if (glyph.left < gutter) == is_left) for row in parted)
-        return sum(ink > 0.26 * width for ink in inks)
+        sides = ([glyph for glyph in row if (glyph.left < gutter) == is_left] for row in split_rows)
+        return sum(sum(glyph.right - glyph.left for glyph in side) > 0.26 * width for side in sides)
 
-    return gutter if len(parted) > len(rows) / 2 and min(full_lines(True), full_lines(False)) >= 3 else 0
+    return gutter if len(split_rows) > len(rows) / 2 and min(full_lines(True), full_lines(False)) >= 3 else 0

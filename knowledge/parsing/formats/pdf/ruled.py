@@ -24,9 +24,9 @@ class Table:
     edges: list[float]
 
 
-def frames(source: Any) -> Iterator[list[Box]]:
+def cell_grids(source: Any) -> Iterator[list[Box]]:
     """The cells of each grid that is drawn on the page."""
-    # Shading is no rule: it would cut a cell at each of its lines.
+    # Shading is drawn one line of text at a time, so taking its edges for rules would cut cells apart.
     ruled = source.filter(
         lambda it: it["object_type"] != "rect" or it["stroke"] or min(it["width"], it["height"]) <= RULE_WIDTH
     )
@@ -51,21 +51,21 @@ def _with_open_sides(cells: list[Box], box: Box, rules: list[dict[str, Any]]) ->
 def table_in(cells: list[Box], glyphs: list[Glyph]) -> tuple[Table | None, list[Glyph]]:
     """The table that the cells make, if they are more than a frame, and the glyphs outside it."""
     xs, ys = (sorted({cell[side] for cell in cells} | {cell[side + 2] for cell in cells}) for side in (0, 1))
-    owners = {
+    cell_at = {
         (row, column): cell
         for cell in cells
         for row in range(ys.index(cell[1]), ys.index(cell[3]))
         for column in range(xs.index(cell[0]), xs.index(cell[2]))
     }
-    held: dict[Box | None, list[Glyph]] = defaultdict(list)
+    glyphs_in: dict[Box | None, list[Glyph]] = defaultdict(list)
     for glyph in glyphs:
         place = bisect_right(ys, glyph.middle) - 1, bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
-        held[owners.get(place)].append(glyph)
-    texts: dict[Box | None, str] = {cell: _cell_text(held[cell]) for cell in cells}
+        glyphs_in[cell_at.get(place)].append(glyph)
+    texts: dict[Box | None, str] = {cell: _cell_text(glyphs_in[cell]) for cell in cells}
     if len({cell[0] for cell in cells if texts[cell]}) < 2:
         return None, glyphs
-    grid = [[texts.get(owners.get((row, at)), "") for at in range(len(xs) - 1)] for row in range(len(ys) - 1)]
-    return Table(grid, xs[0], ys[0], xs), held[None]
+    grid = [[texts.get(cell_at.get((row, at)), "") for at in range(len(xs) - 1)] for row in range(len(ys) - 1)]
+    return Table(grid, xs[0], ys[0], xs), glyphs_in[None]
 
 
 def _cell_text(glyphs: list[Glyph]) -> str:

@@ -49,7 +49,7 @@ def _runs(pages: list[Page]) -> Iterator[tuple[int, list[Line], Columns]]:
 
 
 def _is_row(line: Line) -> bool:
-    """A gap also follows a paragraph's number, leads to a page number, or is a blank to fill in a list or sentence."""
+    """Whether its gaps separate cells. A gap may also follow a number, lead to a page number or be a blank to fill."""
     first = line.spans[0].text
     if not line.gaps or HEADING_NUMBER.match(first) or LEADER.search(line.text[-40:]) or line.text.endswith("、"):
         return False
@@ -65,14 +65,14 @@ def _continues(above: Line, line: Line, columns: Columns) -> bool:
     widened = _widened(columns, line)
     if line.gaps:
         return _is_row(line) and len(widened) >= min(len(columns), len(line.spans))
-    # A wrapped cell keeps to its column. In the first, where a paragraph would start too, it must look like none.
-    starts_anew = marker(line.text)[0] or headings.numbered(line.text) or ends_sentence(line.text)
-    is_like = abs(line.size - above.size) <= 0.6 and line.bold <= above.bold
-    return len(widened) == len(columns) and is_like and not (starts_anew and line.left < widened[0][1])
+    # A wrapped cell stays in its column. Paragraphs also start in the first column, so there it must not look like one.
+    starts_paragraph = marker(line.text)[0] or headings.numbered(line.text) or ends_sentence(line.text)
+    same_type = abs(line.size - above.size) <= 0.6 and line.bold <= above.bold
+    return len(widened) == len(columns) and same_type and not (starts_paragraph and line.left < widened[0][1])
 
 
 def _widened(columns: Columns, line: Line) -> Columns:
-    """The stretches that hold text, once the line's are added."""
+    """The horizontal ranges that hold text, once the line's are added."""
     merged: Columns = []
     for left, right in sorted([*columns, *((span.left, span.right) for span in line.spans)]):
         if merged and left <= merged[-1][1]:
