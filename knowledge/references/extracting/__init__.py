@@ -8,7 +8,7 @@ from knowledge.references.extracting.targets import Names, Reference, names_of
 
 __all__ = ["names_of", "references", "short_names"]
 
-# Left in, a link or emphasis would part **賃金規程**第3条 from its name, and so point it at this regulation's 第3条.
+# Left in, a link or emphasis would separate **賃金規程**第3条 from its name, and point it at this regulation's 第3条.
 _MARKUP = re.compile(r"\[([^\[\]]*+)\]\([^()\n]*+\)|\*+")
 
 

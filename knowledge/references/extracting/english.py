@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge.parsing.numbering import DOTTED, ROMAN, address
-from knowledge.references.extracting.targets import Reference, normal, span
+from knowledge.references.extracting.targets import Reference, name_key, span
 
 _NUMBER = rf"(?:{DOTTED}|{ROMAN}|[A-Z])(?!\w)(?:\.?\(\w{{1,4}}\)){{0,4}}"
 _NAME = (
@@ -20,8 +20,8 @@ _REFERENCE = re.compile(
     rf"(?:(?: \([^()]{{1,60}}\))? (?:of|in) (?:the )?[_“\"\[]{{0,2}}(?P<after>{_NAME}|(?!This)[A-Z]\w+))?"
     rf"|(?<![\w-])(?P<whole>{_NAME})"
 )
-_STEP = re.compile(rf"(?P<range>to |through |[–-] ?)?(?<![\w(.])(?P<number>{DOTTED}|{ROMAN}|[A-Z])(?!\w)")
-_LINKING = ("and", "of", "for", "on")
+_LISTED_NUMBER = re.compile(rf"(?P<range>to |through |[–-] ?)?(?<![\w(.])(?P<number>{DOTTED}|{ROMAN}|[A-Z])(?!\w)")
+_LINKING_WORDS = ("and", "of", "for", "on")
 _LEAD_IN = re.compile(r"^(?:(?:The|See|Under|In|Notwithstanding|Despite|Per|Read|Our) )+")
 _EXCEPT = re.compile(
     r"(?i:notwithstanding|despite|regardless of|(?:except|save) (?:as|where|under|for|in|to)|exceptions? to|instead of"
@@ -34,9 +34,9 @@ def references(text: str) -> Iterator[Reference]:
     for match in _REFERENCE.finditer(text):
         name = _LEAD_IN.sub("", match["whole"] or match["after"] or match["before"] or "")
         words = name.split()
-        names = () if "This" in words else tuple(normal(" ".join(words[n:])) for n in _name_starts(words))
+        names = () if "This" in words else tuple(name_key(" ".join(words[n:])) for n in _name_starts(words))
         if len(words) == 2 and words[0].isupper():  # The "AML Rulebook" is "… Rules (AML)".
-            names += (normal(words[0]),)
+            names += (name_key(words[0]),)
         before = text[max(0, match.start() - 100) : match.start()] + match[0].partition(" ")[0]
         exception = bool(_EXCEPT.search(before) or _NOT_APPLY.match(text, match.end()))
         if match["whole"]:
@@ -45,13 +45,13 @@ def references(text: str) -> Iterator[Reference]:
             continue
         word = match["word"].strip().lower().removesuffix("s")
         targets: list[tuple[str, ...]] = []
-        for step in _STEP.finditer(match["numbers"]):
-            place = address(f"{word} {step['number']}")
+        for listed in _LISTED_NUMBER.finditer(match["numbers"]):
+            place = address(f"{word} {listed['number']}")
             if word != "paragraph" or "." in place:
-                targets.append(span(targets.pop()[0], place) if step["range"] and targets else (place,))
+                targets.append(span(targets.pop()[0], place) if listed["range"] and targets else (place,))
         for target in targets:
-            yield Reference(_LEAD_IN.sub("", match[0]), names, target, exception, by_one_word=len(words) == 1)
+            yield Reference(_LEAD_IN.sub("", match[0]), names, target, exception, one_word_name=len(words) == 1)
 
 
 def _name_starts(words: list[str]) -> list[int]:
-    return [n for n in range(len(words)) if n == 0 or (n < len(words) - 1 and words[n - 1] in _LINKING)]
+    return [n for n in range(len(words)) if n == 0 or (n < len(words) - 1 and words[n - 1] in _LINKING_WORDS)]

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from knowledge.parsing.numbering import APPENDIX, BRANCHES, NUMERAL, SUPPLEMENT, address, ordinal
 from knowledge.parsing.numerals import value
-from knowledge.references.extracting.targets import LONGEST_RANGE, UNKNOWN, Names, Reference, last_step, normal, span
+from knowledge.references.extracting.targets import LONGEST_RANGE, UNKNOWN, Names, Reference, last_step, name_key, span
 
 _ARTICLE = rf"第? ?{NUMERAL} ?条(?![件例約項])(?:の{NUMERAL}(?![0-9０-９日年月時割分倍%％人名回部般定切方])){{0,4}}"
 _PLACE = rf"(?:[附付]則 ?)?{_ARTICLE}|第? ?{NUMERAL} ?[編章節]{BRANCHES}(?:第{NUMERAL}節)?|{APPENDIX}"
-_WITHIN = rf"(?:第? ?{NUMERAL} ?[項号]{BRANCHES}|各[項号]|本文|ただし書き?|但し?書き?|[前後]段)"
+_SUBPART = rf"(?:第? ?{NUMERAL} ?[項号]{BRANCHES}|各[項号]|本文|ただし書き?|但し?書き?|[前後]段)"
 _COMPANY_RULES = "規程|規則|細則|内規|要領|要綱|協定|協約|定款|規約|ガイドライン|マニュアル|ポリシー"
 _REFERENCE = re.compile(
-    rf"(?=[第附付別様前次0-9０-９])(?<![0-9０-９])(?:(?P<first>{_PLACE}){_WITHIN}*"
-    rf"(?:(?:から|乃至|ないし| ?[〜～~―] ?)(?P<last>{_PLACE}){_WITHIN}*(?:まで)?)?"
-    rf"|(?P<near>前{NUMERAL}?条|次条)(?![件例約]){_WITHIN}*)"
+    rf"(?=[第附付別様前次0-9０-９])(?<![0-9０-９])(?:(?P<first>{_PLACE}){_SUBPART}*"
+    rf"(?:(?:から|乃至|ないし| ?[〜～~―] ?)(?P<last>{_PLACE}){_SUBPART}*(?:まで)?)?"
+    rf"|(?P<near>前{NUMERAL}?条|次条)(?![件例約]){_SUBPART}*)"
     rf"|(?P<whole>{_COMPANY_RULES}|(?<=[一-龥])(?<![本同該記各の])規定(?=[」』]?(?:によ|に定め|に従|の定め)))(?![^\W\d及又等若並ぁ-ん]|」と)"
 )
 _PLACE_AFTER_NAME = re.compile(rf"[」』]?(?:[（(][^（()）]{{0,60}}[)）])?[ \u3000]?の?(?=[第附付別様\d])(?:{_PLACE})")
@@ -24,8 +24,8 @@ _NAME_BACKWARDS = re.compile(r"の?[ \u3000]?(?:[)）][^（()）]*[（(])?[」�
 _NAME_END = re.compile(
     rf"(?:{_COMPANY_RULES}|[^のるな]規定|基準|指針|(?<![方手用])法|法律|(?<!命)令|条例|条約|契約書?)$"
 )
-_NO_NAME_HAS = re.compile(r"を|[にてと]は|(?<!関)する|定める|される|場合")
-_INSIDE = re.compile(r"(?:・|に|関する|等の)$")
+_NEVER_IN_NAME = re.compile(r"を|[にてと]は|(?<!関)する|定める|される|場合")
+_NAME_GOES_ON = re.compile(r"(?:・|に|関する|等の)$")
 _NAME_START = re.compile(r"^|(?<=[ぁ-ん・])(?=[^ぁ-ん])|(?<=別途|原則)|(?<=[当弊]社)|(?<=別紙)|(?<=[又若及並][はび])")
 _SELF = re.compile(
     rf"(?:(?:^|[ぁ-ん])(?:本|当|本就業)|この\w{{0,12}}?)(?:{_COMPANY_RULES}|規定|基準|指針|法|法律|[政省府]?令)$"
@@ -36,7 +36,7 @@ _GENERIC = re.compile(
 )
 _DEFINITION = re.compile(r"[（(][^（()）]{0,60}?以下、?[「『](\w{1,20})[」』]と(?:い[うい]|言う)")
 _JOINER = re.compile(
-    rf"(?:[（(][^（()）]*[)）]|[、，,・ ]|及び|および|並びに|又は|または|若しくは|から|まで|{_WITHIN})*"
+    rf"(?:[（(][^（()）]*[)）]|[、，,・ ]|及び|および|並びに|又は|または|若しくは|から|まで|{_SUBPART})*"
 )
 _OVERRIDES = re.compile(
     r"[^。、]{0,25}?(?:に(?:も)?(?:かかわ|関わ|拘わ?|係わ?)[らり]|によらず|[にをが]優先|の(?:例外|特例)|場合を除|ものを除き)"
@@ -48,16 +48,17 @@ def short_names(title: str, text: str) -> dict[str, Names]:
     """The short names in a regulation: those that it defines (以下「労基法」という), and 法 and 令 in a 施行規則."""
     found: dict[str, Names] = {name: () for name in ("規則", "規程") if name in title}
     if "法施行" in title or "法律施行" in title:
-        law = normal(title.partition("施行")[0])
+        law = name_key(title.partition("施行")[0])
         found |= {"法": (law,), "令": (law + "施行令",)}
     for match in _DEFINITION.finditer(text):
         if name := _name_before(text, match.start())[1]:
-            found[match[1]] = _readings(name, {})
+            found[match[1]] = _possible_names(name, {})
     return found
 
 
 def references(text: str, number: str, short: dict[str, Names]) -> Iterator[Reference]:
-    chain: list[Reference] = []  # 賃金規程第3条及び第4条の規定にかかわらず: one name and one verdict for both.
+    # In 賃金規程第3条及び第4条の規定にかかわらず, both share the name and both are exceptions.
+    chain: list[Reference] = []
     names: Names = ()
     last_named: Names = (UNKNOWN,)
     end = 0
@@ -65,15 +66,15 @@ def references(text: str, number: str, short: dict[str, Names]) -> Iterator[Refe
         name_at, name = _name_before(text, match.end() if match["whole"] else match.start(), end)
         name = "" if match["near"] else name
         joined = bool(chain) and bool(_JOINER.fullmatch(text, end, name_at if name else match.start()))
-        if _is_no_reference(match, name, joined):
+        if _is_false_match(match, name, joined):
             continue
         if name:
-            names = last_named if _SAME.search(name) else _readings(name, short)
+            names = last_named if _SAME.search(name) else _possible_names(name, short)
             last_named = names or last_named
         elif match["near"] or not joined or chain[-1].addresses == ("",):
             names = ()
         if not joined:
-            yield from _judged(chain, text, end)
+            yield from _mark_exceptions(chain, text, end)
             chain = []
         shown = text[name_at if name and names else match.start() : match.end()]
         if match["near"]:
@@ -83,10 +84,10 @@ def references(text: str, number: str, short: dict[str, Names]) -> Iterator[Refe
         elif names and names[0] != UNKNOWN:
             chain.append(Reference(shown, names, ("",)))
         end = match.end()
-    yield from _judged(chain, text, end)
+    yield from _mark_exceptions(chain, text, end)
 
 
-def _is_no_reference(match: re.Match[str], name: str, joined: bool) -> bool:
+def _is_false_match(match: re.Match[str], name: str, joined: bool) -> bool:
     text, first = match.string, match["first"] or ""
     if match["whole"]:
         return not name or bool(_PLACE_AFTER_NAME.match(text, match.end()))
@@ -103,26 +104,27 @@ def _name_before(text: str, position: int, limit: int = 0) -> tuple[int, str]:
     run = backwards[1][::-1] if backwards else ""
     if not backwards or not _NAME_END.search(run[-8:]):
         return position, ""
-    name = _NO_NAME_HAS.split(run)[-1]
-    start = max(start.start() for start in _NAME_START.finditer(name) if not _INSIDE.search(name, 0, start.end()))
+    name = _NEVER_IN_NAME.split(run)[-1]
+    start = max(start.start() for start in _NAME_START.finditer(name) if not _NAME_GOES_ON.search(name, 0, start.end()))
     return position - backwards.end() + len(run) - len(name) + start, name
 
 
-def _readings(name: str, short: dict[str, Names]) -> Names:
-    """Japanese does not show where a name starts, so each word boundary gives a reading."""
-    readings = [name[start.start() :] for start in _NAME_START.finditer(name)]
+def _possible_names(name: str, short: dict[str, Names]) -> Names:
+    """Japanese does not show where a name starts, so each word boundary gives a possible name."""
+    names = [name[start.start() :] for start in _NAME_START.finditer(name)]
     if _SELF.search(name):
         return ()
-    if name.endswith("関する" + readings[-1]):
-        readings = readings[:-2]
-    elif readings[-1] in short:
-        return short[readings[-1]]
-    elif _GENERIC.fullmatch(readings[-1]):
+    if name.endswith("関する" + names[-1]):
+        names = names[:-2]
+    elif names[-1] in short:
+        return short[names[-1]]
+    elif _GENERIC.fullmatch(names[-1]):
         return (UNKNOWN,)
-    return tuple(normal(reading) for reading in readings[-6:]) or (UNKNOWN,)
+    return tuple(name_key(each) for each in names[-6:]) or (UNKNOWN,)
 
 
-def _judged(chain: list[Reference], text: str, end: int) -> list[Reference]:
+def _mark_exceptions(chain: list[Reference], text: str, end: int) -> list[Reference]:
+    """The references, marked as exceptions if words such as にかかわらず follow them."""
     tail = _JOINER.match(text, end, end + 200)
     after = text[tail.end() if tail and not tail[0].endswith("、") else end :][:120]
     return [replace(reference, exception=True) for reference in chain] if _OVERRIDES.match(after) else chain
@@ -135,18 +137,18 @@ def _place(printed: str) -> str:
 
 
 def _neighbours(text: str, word: str, number: str) -> list[Reference]:
-    """前条 and 次条. Whether a 第23条の2 stands between 23 and 24 is settled when reading: rows arrive one by one."""
-    stem, own = last_step(number)
+    """前条 and 次条. Each lists every article that it could mean, because a 第23条の2 may be imported later."""
+    prefix, own = last_step(number)
     if not own:
         return []
     if word == "次条":
-        later = [f"{number}-2", f"{stem}{own + 1}"]
-        while (stem := stem.removesuffix("-"))[-1:].isdigit():
-            stem, own = last_step(stem)
-            later.append(f"{stem}{own + 1}")
+        later = [f"{number}-2", f"{prefix}{own + 1}"]
+        while (prefix := prefix.removesuffix("-"))[-1:].isdigit():
+            prefix, own = last_step(prefix)
+            later.append(f"{prefix}{own + 1}")
         return [Reference(text, (), tuple(later), take=1)]
     count = min(value(word[1:-1] or "1"), LONGEST_RANGE)
-    earlier = [f"{stem}{n}{more}" for n in range(max(own - count, 1), own) for more in ("", "+")]
-    if stem[-2:-1].isdigit():
-        earlier.append(stem[:-1])
+    earlier = [f"{prefix}{n}{more}" for n in range(max(own - count, 1), own) for more in ("", "+")]
+    if prefix[-2:-1].isdigit():
+        earlier.append(prefix[:-1])
     return [Reference(text, (), tuple(earlier), take=-count)] if earlier and count else []
