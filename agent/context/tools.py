@@ -50,7 +50,7 @@ class ListChildren(BaseModel):
                 for entry in also.get(node, []):
                     excerpt.list_entry(entry, f"(see also {entry.id} {entry.label})")
             else:
-                excerpt.add_own(_unwholly_read(position))
+                excerpt.add_own(_not_found(position))
         return excerpt
 
 
@@ -69,7 +69,7 @@ class ReadDocument(BaseModel):
         for position, (name, pages, shown) in enumerate(zip(self.ids, texts, this_page, strict=True), 1):
             if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
                 listing = ListChildren(node_ids=[name]).run(state)
-                excerpt.extend(listing if listing.places else Excerpt([Line(_unwholly_read(position))]))
+                excerpt.extend(listing if listing.places else Excerpt([Line(_not_found(position))]))
             elif len(pages) > 1 or not shown:
                 excerpt.add_from(pages[0][0].section, f"{escape_tags(name)}: page {self.page} of {len(pages)}")
             for section, group in groupby(shown, lambda passage: passage.section):
@@ -89,14 +89,12 @@ class Search(BaseModel):
         weak = not any(hit.strength >= WEAK for hit in hits)
         if weak and hits:
             excerpt.add_own("Nothing matches well. The nearest:")
-        partly_read = {passage.section for passage in state.evidence.values()}
-        wholly_read = {
-            section for section in partly_read if all(state.evidence.get(p.marker) == p for p in passages(section))
-        }
-        if best := [hit.section.handle for hit in hits[:5] if hit.section in wholly_read]:
+        seen = {passage.section for passage in state.evidence.values()}
+        read = {section for section in seen if all(state.evidence.get(p.marker) == p for p in passages(section))}
+        if best := [hit.section.handle for hit in hits[:5] if hit.section in read]:
             excerpt.add_own(f"Among the best, and already read: {' '.join(best)}")
         # Of a section that was shown in part, only a leading match is worth showing again.
-        fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (wholly_read if rank < 5 else partly_read)]
+        fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (read if rank < 5 else seen)]
         excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
         return excerpt
 
@@ -125,10 +123,8 @@ def call(state: WalkState, name: str, arguments: object) -> Result:
     excerpt, failed = Excerpt(), True
     if name not in _TOOLS:
         excerpt.add_own(f"There is no such tool. Use {', '.join(_TOOLS)}.")
-        name, arguments = (
-            "unwholly_read",
-            {name: arguments},
-        )  # A made-up name is the model's own words, and is masked so.
+        # A name that the model made up may quote content, so it is logged as input, which is masked.
+        name, arguments = "unknown", {name: arguments}
     else:
         try:
             request = _TOOLS[name].model_validate(arguments)
@@ -152,7 +148,7 @@ def _list(excerpt: Excerpt, entries: list[browsing.TreeEntry]) -> None:
         excerpt.add_own("(There are more: use search.)")
 
 
-def _unwholly_read(position: int) -> str:
+def _not_found(position: int) -> str:
     """The same for missing and forbidden. The ID is not repeated, as it may itself be a secret."""
     return f"Item {position} of your list was not found."
 
