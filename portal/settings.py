@@ -117,6 +117,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "portal.guard.PageGuard",
     "portal.middleware.name_the_actor",  # Synchronous, and last, so that those above need no thread switch each.
 ]
 ROOT_URLCONF = "portal.urls"

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import auth, messages
+from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -46,7 +47,7 @@ def _with_provider(view: Callable[[HttpRequest, Any], HttpResponse]) -> Callable
             messages.error(request, str(refusal))
         return redirect("login")
 
-    return guarded
+    return login_not_required(guarded)
 
 
 @_with_provider

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from knowledge.errors import Refused
 from portal.accounts import tokens
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 
 
 class SignIn(views.LoginView):
@@ -35,7 +35,6 @@ class TokenForm(forms.Form):
     may_write = forms.BooleanField(label=_("Let it change documents that I may edit"), required=False)
 
 
-@page
 def token_list(request: SignedIn) -> HttpResponse:
     user, form, secret = request.user, TokenForm(request.POST or None), ""
     if form.is_valid():
@@ -47,7 +46,6 @@ def token_list(request: SignedIn) -> HttpResponse:
     return render(request, "accounts/tokens.html", {**context, "address": request.build_absolute_uri("/")})
 
 
-@page
 @require_POST
 def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
     tokens.revoke(request.user, pk)

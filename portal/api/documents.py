@@ -4,13 +4,14 @@ from datetime import date
 from typing import Annotated, Any
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.changes.publishing import Wording, publish
 from knowledge.models import Level, Revision, Section
-from portal.api.schemas import Body, Day, Text, found, gives
+from portal.api.schemas import Body, Day, Text, with_errors
 from portal.api.security import WritingToken
 from portal.guard import SignedIn
 
@@ -64,7 +65,7 @@ class Revised(Schema):
     revision: int | None = Field(description="The new revision's number, or null if the wording was the same.")
 
 
-@router.get("/folders", response=gives(list[ListedFolder]))
+@router.get("/folders", response=with_errors(list[ListedFolder]))
 def list_folders(request: SignedIn) -> list[dict[str, Any]]:
     """The folders that you may read."""
     reader, editable = Reader.of(request.user), access.folder_ids(request.user, Level.EDIT)
@@ -74,7 +75,7 @@ def list_folders(request: SignedIn) -> list[dict[str, Any]]:
     ]
 
 
-@router.get("/documents", response=gives(list[ListedDocument]))
+@router.get("/documents", response=with_errors(list[ListedDocument]))
 def list_documents(
     request: SignedIn,
     folder: int | None = None,
@@ -89,21 +90,21 @@ def list_documents(
     return revisions.select_related("document").defer("text").order_by("document__key")[:limit]
 
 
-@router.get("/documents/{path:id}", response=gives(WholeDocument))
+@router.get("/documents/{path:id}", response=with_errors(WholeDocument))
 def read_document(request: SignedIn, id: Text, as_of: Day | None = None) -> Revision:
     """The wording in force."""
-    return found(Reader.of(request.user, as_of).revisions().filter(document__key=id))
+    return get_object_or_404(Reader.of(request.user, as_of).revisions(), document__key=id)
 
 
-@router.put("/documents/{path:id}", response=gives(Revised), auth=WritingToken())
+@router.put("/documents/{path:id}", response=with_errors(Revised), auth=WritingToken())
 def revise_document(request: SignedIn, id: Text, body: NewWording) -> Revised:
     """Publish a new wording, now or from a later day. Earlier ones are kept."""
-    document = found(access.editable_documents(request.user).filter(key=id))
+    document = get_object_or_404(access.editable_documents(request.user), key=id)
     [revision] = publish(request.user, [Wording(document, **dict(body))])
     return Revised(revision=revision.number if revision else None)
 
 
-@router.get("/sections/{path:id}", response=gives(WholeSection))
+@router.get("/sections/{path:id}", response=with_errors(WholeSection))
 def read_section(request: SignedIn, id: Text, as_of: Day | None = None) -> Section:
     """One section in force. Write the `#` in its ID as `%23`."""
-    return found(Reader.of(request.user, as_of).sections().filter(key=id))
+    return get_object_or_404(Reader.of(request.user, as_of).sections(), key=id)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from asgiref.sync import async_to_sync, sync_to_async
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -36,6 +37,7 @@ ASK = {
 
 
 @csrf_exempt
+@login_not_required
 def serve(request: HttpRequest) -> HttpResponse:
     """A Django view around the SDK's transport, so that /mcp has the same host check and logs as any page."""
     token = PersonalToken()(request)

@@ -1,22 +1,19 @@
-"""What every endpoint takes and gives."""
+"""The field types, checks and error replies that all endpoints share."""
 
 from collections.abc import Callable
 from datetime import date
 from functools import wraps
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from ninja import Field, Schema
 from ninja.errors import ValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from knowledge.errors import NotFound
 from knowledge.parsing import dates
 
-Row = TypeVar("Row", bound=Model)
-Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # Postgres holds no NUL.
-Day = Annotated[date, BeforeValidator(lambda value: dates.parse(str(value)[:100]))]  # Spelt as anywhere else.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # Postgres cannot store a NUL character.
+Day = Annotated[date, BeforeValidator(lambda value: dates.parse(str(value)[:100]))]  # Any spelling that imports take.
 
 
 class Body(BaseModel):
@@ -27,7 +24,7 @@ class Problem(Schema):
     detail: str
 
 
-def strictly(operation: Callable[..., object]) -> Callable[..., object]:
+def refuse_unknown_fields(operation: Callable[..., object]) -> Callable[..., object]:
     """Refuse query and form fields that would be ignored, as Body does for JSON."""
 
     @wraps(operation)
@@ -42,11 +39,6 @@ def strictly(operation: Callable[..., object]) -> Callable[..., object]:
     return checked
 
 
-def gives(schema: object, status: int = 200) -> dict[Any, object]:
+def with_errors(schema: object, status: int = 200) -> dict[Any, object]:
+    """An endpoint's responses: its own, and the errors that any endpoint may return."""
     return {status: schema, frozenset({400, 401, 403, 404, 409, 413, 422, 429}): Problem}
-
-
-def found(rows: QuerySet[Row]) -> Row:
-    if (row := rows.first()) is None:
-        raise NotFound
-    return row

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from pydantic.json_schema import SkipJsonSchema
 
@@ -9,13 +10,13 @@ from knowledge import access
 from knowledge.models import Level
 from knowledge.models.uploads import Upload
 from knowledge.sources import uploading
-from portal.api.schemas import Day, found, gives
+from portal.api.schemas import Day, with_errors
 from portal.api.security import WritingToken
 from portal.files import contents
 from portal.guard import SignedIn
 
 router = Router(tags=["Documents"])
-_CLOSED_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": {"additionalProperties": False}}}}}
+_NO_OTHER_FIELDS = {"requestBody": {"content": {"multipart/form-data": {"schema": {"additionalProperties": False}}}}}
 
 
 class Report(Schema):
@@ -35,7 +36,7 @@ class Job(Schema):
     files: list[Report] = Field(description="What has become of each file so far.")
 
 
-@router.post("/uploads", response=gives(Job, 202), auth=WritingToken(), openapi_extra=_CLOSED_FORM)
+@router.post("/uploads", response=with_errors(Job, 202), auth=WritingToken(), openapi_extra=_NO_OTHER_FIELDS)
 def upload(
     request: SignedIn,
     folder: Form[int],
@@ -43,14 +44,14 @@ def upload(
     effective: Form[Day | SkipJsonSchema[None]] = None,  # A form cannot say null.
 ) -> Status[Job]:
     """Queue files or ZIP archives for import. A file that was imported before revises its document."""
-    place = found(access.folders_for(request.user, Level.EDIT).filter(pk=folder))
-    job = uploading.submit(request.user, place, contents(files), effective)
+    destination = get_object_or_404(access.folders_for(request.user, Level.EDIT), pk=folder)
+    job = uploading.submit(request.user, destination, contents(files), effective)
     return Status(202, read_upload(request, job.pk))
 
 
-@router.get("/uploads/{id}", response=gives(Job))
+@router.get("/uploads/{id}", response=with_errors(Job))
 def read_upload(request: SignedIn, id: int) -> Job:
     """How one of your uploads stands. Poll until `state` is `done` or `failed`."""
-    job = found(uploading.uploads_for(request.user).filter(pk=id))
+    job = get_object_or_404(uploading.uploads_for(request.user), pk=id)
     files = [Report(**report) for report in uploading.reports(request.user, job)]
     return Job(id=job.pk, state=Upload.State(job.state), done=job.done, total=job.total, error=job.error, files=files)

@@ -1,6 +1,5 @@
 """Asking, and looking at what was asked."""
 
-import json
 from collections.abc import AsyncIterator
 from datetime import date, datetime
 from typing import Annotated, Any, Self
@@ -9,6 +8,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 
 from agent.audit import chain
@@ -16,10 +16,11 @@ from agent.history.paging import page_of
 from agent.history.steps import walk_record
 from agent.history.visibility import WalkView, is_reviewer, own_walks, reviewable_walks, views
 from agent.models import Origin, Status, Walk
-from agent.walk import asking, streaming
-from knowledge.database import release_connection
-from portal.api.schemas import Body, Day, found, gives
+from agent.walk import asking
+from agent.walk.streaming import follow, with_database
+from portal.api.schemas import Body, Day, with_errors
 from portal.guard import SignedIn
+from portal.pages.streaming import KEEP_ALIVE, event, event_stream
 
 router = Router(tags=["Questions"])
 
@@ -80,7 +81,7 @@ class WalkRecord(Answer):
     seconds: float
 
 
-@router.post("/ask", response=gives(WalkRecord))
+@router.post("/ask", response=with_errors(WalkRecord))
 def ask(request: SignedIn, body: Question) -> dict[str, Any]:
     """Ask, and wait for the answer. A walk that fails is still a 200: look at `status`."""
     return walk_record(request.user, asking.ask(request.user, origin=Origin.API, **dict(body)))
@@ -88,7 +89,7 @@ def ask(request: SignedIn, body: Question) -> dict[str, Any]:
 
 @router.post(
     "/ask/stream",
-    response=gives(None),
+    response=with_errors(None),
     openapi_extra={"responses": {200: {"content": {"text/event-stream": {"schema": {"type": "object"}}}}}},
 )
 def ask_and_stream(request: SignedIn, body: Question) -> StreamingHttpResponse:
@@ -98,31 +99,22 @@ def ask_and_stream(request: SignedIn, body: Question) -> StreamingHttpResponse:
     it so far. `ended` has the whole record, which replaces what was streamed. Hanging up does not stop the walk.
     """
     walk = asking.start(request.user, origin=Origin.API, **dict(body))
-    release_connection()
-    return StreamingHttpResponse(
-        _events(request.user, walk), content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
-    )
+    return event_stream(_events(request.user, walk))
 
 
 async def _events(user: User, walk: Walk) -> AsyncIterator[str]:
-    async for step in streaming.follow(user, walk):
+    async for step in follow(user, walk):
         if step is None:
-            yield ": waiting\n\n"
+            yield KEEP_ALIVE
         elif step.kind == "ended":
-            yield _event(
-                "ended", await streaming.with_database(lambda: walk_record(user, Walk.objects.get(pk=walk.pk)))
-            )
+            yield event("ended", await with_database(lambda: walk_record(user, Walk.objects.get(pk=walk.pk))))
         elif step.kind == "text":
-            yield _event("text", {"text": step.text, **step.data})
+            yield event("text", {"text": step.text, **step.data})
         elif step.kind in ("asked", "tool", "restart"):
-            yield _event(step.kind, {"walk": str(walk.pk), **step.data})
+            yield event(step.kind, {"walk": str(walk.pk), **step.data})
 
 
-def _event(name: str, data: dict[str, Any]) -> str:
-    return f"event: {name}\ndata: {json.dumps(data, ensure_ascii=False)}\n\n"
-
-
-@router.get("/walks", response=gives(Walks))
+@router.get("/walks", response=with_errors(Walks))
 def list_walks(
     request: SignedIn, everyone: bool = False, before: str = "", limit: Annotated[int, Field(ge=1, le=200)] = 50
 ) -> Walks:
@@ -138,11 +130,11 @@ def list_walks(
     return Walks(items=items, next=request.build_absolute_uri(f"?{following}") if page.older else None)
 
 
-@router.get("/walks/{id}", response=gives(WalkRecord))
+@router.get("/walks/{id}", response=with_errors(WalkRecord))
 def read_walk(request: SignedIn, id: UUID) -> dict[str, Any]:
     """One of your walks. A reviewer can read anyone's, and that is logged."""
     user = request.user
-    walk = found((reviewable_walks(user) if is_reviewer(user) else own_walks(user)).filter(pk=id))
+    walk = get_object_or_404(reviewable_walks(user) if is_reviewer(user) else own_walks(user), pk=id)
     if walk.user_id != user.pk:
         chain.append("walk.viewed", user.username, {"walk": walk.pk})
     return walk_record(user, walk)

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import get_language
@@ -23,7 +22,7 @@ from agent.walk.limits import OverLimit
 from knowledge.access import folder_ids
 from knowledge.errors import NotFound, Refused
 from portal import sample
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 from portal.pages.turns import turns
 
 
@@ -37,7 +36,6 @@ class FeedbackForm(forms.Form):
     comment = forms.CharField(required=False)
 
 
-@page
 def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
     walks = list(own_walks(request.user).filter(conversation=conversation).order_by("started")) if conversation else []
     if conversation and not walks:
@@ -48,68 +46,53 @@ def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
         try:
             if form.is_valid():
                 walk = asking.start(request.user, **form.cleaned_data, origin=Origin.PORTAL, conversation=conversation)
-                return redirect(_address(walk))
+                return redirect(_turn_url(walk))
         except Refused as refusal:
             form.add_error(None, str(refusal))
             status = 429 if isinstance(refusal, OverLimit) else 400
     context: dict[str, object] = {"form": form, "today": timezone.localdate()}
     if walks:
-        context |= {"turns": _shown(request, walks), "running": walks[-1].status == Status.RUNNING}
+        context |= {"turns": turns(request.user, walks), "running": walks[-1].status == Status.RUNNING}
         return render(request, "portal/pages/conversation.html", context, status=status)
     context |= {
         "examples": sample.QUESTIONS.get(get_language() or "", ()) if settings.DEMO else (),
-        "recent": page_of(_openers(request), size=5),
+        "recent": page_of(_first_questions(request), size=5),
         "no_access": not folder_ids(request.user),
     }
     return render(request, "portal/pages/ask.html", context, status=status)
 
 
-@page
 def listing(request: SignedIn) -> HttpResponse:
-    found = page_of(_openers(request), request.GET.get("before", ""))
+    found = page_of(_first_questions(request), request.GET.get("before", ""))
     return render(request, "portal/pages/conversations.html", {"page": found})
 
 
-@page
 def turn(request: SignedIn, pk: UUID) -> HttpResponse:
-    return HttpResponse(turn_html(request, pk))
-
-
-def turn_html(request: SignedIn, pk: UUID) -> str:
     [shown] = turns(request.user, [get_object_or_404(own_walks(request.user), pk=pk)])
-    return render_to_string("portal/pages/turn.html", {"turn": shown}, request)
+    return render(request, "portal/pages/turn.html", {"turn": shown})
 
 
-@page
 @require_POST
 def stop(request: SignedIn, pk: UUID) -> HttpResponse:
     walk = get_object_or_404(own_walks(request.user), pk=pk)
     asking.stop(request.user, walk)
-    return redirect(_address(walk))
+    return redirect(_turn_url(walk))
 
 
-@page
 @require_POST
 def feedback(request: SignedIn, pk: UUID) -> HttpResponse:
     walk, form = get_object_or_404(own_walks(request.user), pk=pk), FeedbackForm(request.POST)
     if not form.is_valid():
         raise Refused(_("Choose “Helpful” or “Wrong”, and write the comment as plain text."))
     remarks.give_feedback(request.user, walk, form.cleaned_data["verdict"] == "helpful", form.cleaned_data["comment"])
-    return redirect(_address(walk))
+    return redirect(_turn_url(walk))
 
 
-def _shown(request: SignedIn, walks: list[Walk]) -> list[object]:
-    """Of a running walk, all but the question comes by its stream."""
-    ended = [walk for walk in walks if walk.status != Status.RUNNING]
-    whole = {turn.walk: turn for turn in turns(request.user, ended)} if ended else {}
-    return [whole.get(walk, {"walk": walk}) for walk in walks]
-
-
-def _openers(request: SignedIn) -> QuerySet[Walk]:
+def _first_questions(request: SignedIn) -> QuerySet[Walk]:
     """The first question of each conversation that was held in the portal."""
     earlier = Walk.objects.filter(conversation=OuterRef("conversation"), started__lt=OuterRef("started"))
     return own_walks(request.user).filter(~Exists(earlier), origin=Origin.PORTAL)
 
 
-def _address(walk: Walk) -> str:
+def _turn_url(walk: Walk) -> str:
     return reverse("conversation", args=[walk.conversation], fragment=f"w{walk.pk}")

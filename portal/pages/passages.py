@@ -1,11 +1,11 @@
-"""Sections as a reader sees them: their addresses, their linked text, and whether they still stand."""
+"""Sections as a reader sees them: their addresses, their linked text, and whether they have since changed."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -20,7 +20,7 @@ SECTIONS_A_PAGE = 200
 
 
 @dataclass(frozen=True)
-class Passage:
+class RenderedSection:
     section: Section
     headings: list[str]  # The chapters that begin here.
     paragraphs: list[SafeString]
@@ -41,7 +41,7 @@ def citation_url(citation: Mapping[str, Any]) -> str:
     return reverse("document", args=[citation["document"]], query=query, fragment="cited")
 
 
-def passages(reader: Reader, sections: Sequence[Section]) -> list[Passage]:
+def render_sections(reader: Reader, sections: Sequence[Section]) -> list[RenderedSection]:
     """Sections of one wording. An earlier wording's references lead to the wordings of its own time."""
     if sections and not sections[0].revision.in_force(reader.day):
         reader = replace(reader, day=sections[0].revision.effective)
@@ -53,7 +53,7 @@ def passages(reader: Reader, sections: Sequence[Section]) -> list[Passage]:
                 references[link.paragraph].setdefault(link.text, section_url(link.section))
         paragraphs = [document_html(text, references[n]) for n, text in enumerate(section.paragraphs)]
         referrers = [(link, section_url(link.section)) for link in linked[section.pk] if link.incoming]
-        found.append(Passage(section, headings, paragraphs, referrers))
+        found.append(RenderedSection(section, headings, paragraphs, referrers))
     return found
 
 
@@ -66,6 +66,12 @@ def new_headings(sections: Sequence[Section]) -> list[list[str]]:
         found.append([heading for n, heading in enumerate(trail, 1) if trail[:n] != open_headings[:n]])
         open_headings = [*trail, section.label]
     return found
+
+
+def has_earlier_wording(reader: Reader) -> Exists:
+    """A condition on revisions: this one replaced another that the reader may see."""
+    earlier = reader.history().filter(document=OuterRef("document"), until__lte=OuterRef("effective"))
+    return Exists(earlier.exclude(pk=OuterRef("pk")))
 
 
 def outdated(reader: Reader, sections: QuerySet[Section]) -> set[tuple[str, int]]:

@@ -10,43 +10,44 @@ from django.shortcuts import get_object_or_404
 
 from knowledge.access import Reader, editable_documents
 from knowledge.models import Revision, Source
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 
+# A JSON file can hold documents of any folder, and no revision records those that it left unchanged.
+FOR_SUPERUSERS = Q(source__name__iregex=r"\.(nd)?jsonl?$")
 _PDFIUM = threading.Lock()  # The library is not thread-safe.
 
 
+def for_readers(reader: Reader) -> Q:
+    """Readers get only PDFs. Other files can hold comments, hidden sheets and deleted text, so they are for editors."""
+    return Q(pk__in=reader.history(), source__name__iendswith=".pdf")
+
+
 def downloadable(reader: Reader) -> QuerySet[Revision]:
-    """The wordings whose file this user may have.
-
-    Readers get a PDF's pages. Other files can hold comments, hidden sheets and deleted text, so they are for editors.
-    A JSON file can hold documents of any folder, and no revision records those that it left unchanged.
-    """
-    edited = Q(document__in=editable_documents(reader.user))
+    """The wordings whose file this user may have."""
+    for_editors = Q(document__in=editable_documents(reader.user))
     if not reader.user.is_superuser:
-        edited &= ~Q(source__name__iregex=r"\.(nd)?jsonl?$")
-    read = Q(pk__in=reader.history(), source__name__iendswith=".pdf")
-    return Revision.objects.filter(edited | read, source__isnull=False)
+        for_editors &= ~FOR_SUPERUSERS
+    return Revision.objects.filter(for_editors | for_readers(reader), source__isnull=False)
 
 
-@page
 def source(request: SignedIn, pk: int) -> FileResponse:
     stored = get_object_or_404(Source, revisions__in=downloadable(Reader.of(request.user)).filter(pk=pk))
     file, data = PurePath(stored.name), bytes(stored.data)
     if file.suffix.lower() == ".pdf":
-        return FileResponse(pages_alone(data), filename=file.name, content_type="application/pdf")
+        return FileResponse(stripped_pdf(data), filename=file.name, content_type="application/pdf")
     return FileResponse(BytesIO(data), filename=file.name, as_attachment=True, content_type="application/octet-stream")
 
 
-def pages_alone(pdf: bytes) -> BytesIO:
+def stripped_pdf(pdf: bytes) -> BytesIO:
     """A PDF without its comments, attachments, scripts, properties and earlier saved versions."""
     import pypdfium2
 
     output = BytesIO()
     with _PDFIUM, pypdfium2.PdfDocument(pdf) as original, pypdfium2.PdfDocument.new() as copy:
-        for sheet in original:
-            for index in reversed(range(pypdfium2.raw.FPDFPage_GetAnnotCount(sheet))):
-                pypdfium2.raw.FPDFPage_RemoveAnnot(sheet, index)
-            sheet.close()
+        for page in original:
+            for index in reversed(range(pypdfium2.raw.FPDFPage_GetAnnotCount(page))):
+                pypdfium2.raw.FPDFPage_RemoveAnnot(page, index)
+            page.close()
         copy.import_pages(original)
         copy.save(output)
     output.seek(0)

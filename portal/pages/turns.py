@@ -20,7 +20,7 @@ from portal.pages.passages import citation_url, outdated
 from portal.rendering import answer_html, answer_text
 
 MOST_CONTACTS = 3
-NAMED = 2  # Of the sections that one step read in one branch.
+MOST_NAMED = 2  # Of the sections that one step read in one branch. The rest are only counted.
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Turn:
     walk: Walk
     seen: WalkView
     sources: list[dict[str, Any]]  # The citations, each with its `url` and whether it has `changed`.
-    looked: list[tuple[str, str]]
+    activity: list[tuple[str, str]]
     contacts: list[Folder]
     review: Review | None
 
@@ -41,7 +41,7 @@ class Turn:
         return any(source["changed"] for source in self.sources)
 
     @property
-    def copy(self) -> str:
+    def clipboard_text(self) -> str:
         sources = [
             _("[%(number)d] %(heading)s, paragraph %(paragraph)d (%(document)s, effective %(effective)s)")
             % (source | {"number": number})
@@ -63,7 +63,7 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
             view.walk,
             view,
             [_source(citation, stale) for citation in view.citations],
-            list(dict.fromkeys(line for step in steps[view.walk.pk] for line in looked(step))),
+            list(dict.fromkeys(line for step in steps[view.walk.pk] for line in activity(step))),
             contacts.get(view.walk, []),
             reviews.get(view.walk.pk),
         )
@@ -71,8 +71,8 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
     ]
 
 
-def looked(step: StepView) -> Iterator[tuple[str, str]]:
-    """What a step did, as verbs and their objects."""
+def activity(step: StepView) -> Iterator[tuple[str, str]]:
+    """What a step did, as lines that each have a verb and its object."""
     if step.data.get("name") == "search" and not step.data["failed"] and "input" in step.data:
         yield pgettext("step", "Searched"), " / ".join(step.data["input"]["queries"])
     elif step.kind == "opening":
@@ -85,12 +85,12 @@ def looked(step: StepView) -> Iterator[tuple[str, str]]:
         elif step.data.get("name") == "list_children":
             yield pgettext("step", "Opened"), " › ".join(labels)
     for branch, labels in read.items():
-        more = f" +{len(labels) - NAMED}" if len(labels) > NAMED else ""
-        yield pgettext("step", "Read"), f"{branch} › {', '.join(labels[:NAMED])}{more}"
+        more = f" +{len(labels) - MOST_NAMED}" if len(labels) > MOST_NAMED else ""
+        yield pgettext("step", "Read"), f"{branch} › {', '.join(labels[:MOST_NAMED])}{more}"
 
 
 def short_labels(place: Place) -> list[str]:
-    """The labels down to a place, none beginning with one that is above it."""
+    """The labels down to a place. Where one begins by repeating a label above it, that part is left out."""
     labels: list[str] = []
     for _id, label in place.path:
         labels.append(min((label.removeprefix(f"{above} ") for above in labels), key=len, default=label))
@@ -112,15 +112,15 @@ def _contacts(reader: Reader, unanswered: dict[Walk, list[StepView]]) -> dict[Wa
     folders = reader.folders().order_by("pk").in_bulk()
     keys = {walk: [place.section for step in steps for place in step.places] for walk, steps in unanswered.items()}
     sections = reader.sections().filter(key__in={key for each in keys.values() for key in each})
-    homes = dict(sections.values_list("key", "revision__document__folder"))
+    folder_of = dict(sections.values_list("key", "revision__document__folder"))
 
-    def nearest(places: Iterable[int | None]) -> list[Folder]:
+    def nearest(starts: Iterable[int | None]) -> list[Folder]:
         found: dict[str, Folder] = {}
-        for pk in places:
+        for pk in starts:
             while pk in folders and not folders[pk].contact:
                 pk = folders[pk].parent_id
             if pk in folders:
                 found.setdefault(folders[pk].contact, folders[pk])
         return list(found.values())[:MOST_CONTACTS]
 
-    return {walk: nearest(map(homes.get, each)) or nearest(folders) for walk, each in keys.items()}
+    return {walk: nearest(map(folder_of.get, each)) or nearest(folders) for walk, each in keys.items()}

@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.i18n import set_language
 
@@ -19,5 +20,5 @@ urlpatterns = [
     re_path(rf"^excerpts/{KEY}$", library.excerpt, name="excerpt"),
     re_path(rf"^changes/{KEY}$", library.changes, name="changes"),
     path("sources/<int:pk>/", sources.source, name="source"),
-    path("language/", set_language, name="set_language"),
+    path("language/", login_not_required(set_language), name="set_language"),
 ]

@@ -24,7 +24,7 @@ from agent.history.visibility import WalkView, views
 from agent.models import Review, Walk
 from agent.walk.streaming import with_database
 from knowledge.errors import Refused
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 from portal.rendering import answer_text
 from portal.review.filters import WalkFilter
 
@@ -37,7 +37,6 @@ COLUMNS = (
 )
 
 
-@page
 @require_POST
 def export(request: SignedIn) -> StreamingHttpResponse:
     """The ticked walks, or with none ticked, all that the filter finds."""

@@ -7,10 +7,9 @@ from agent.audit import chain
 from agent.audit.verification import verify
 from agent.history.visibility import reviewable_walks
 from agent.models import Record
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 
 
-@page
 def log(request: SignedIn) -> HttpResponse:
     reviewable_walks(request.user)  # Refuses anyone but a reviewer.
     verdict = None

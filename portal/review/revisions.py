@@ -7,10 +7,9 @@ from django.shortcuts import render
 
 from agent.history.visibility import reviewable_walks
 from knowledge.access import Reader
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 
 
-@page
 def revisions(request: SignedIn) -> HttpResponse:
     reviewable_walks(request.user)  # Refuses anyone but a reviewer.
     history = Reader.of(request.user).history()

@@ -19,7 +19,7 @@ from agent.models import Origin, Status, Walk
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Level
 from knowledge.tree import browsing
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 from portal.review.charts import Chart, Series
 from portal.review.filters import moment
 from portal.review.route import Path, backtracks
@@ -46,7 +46,6 @@ FIGURES = {
 }
 
 
-@page
 def statistics(request: SignedIn) -> HttpResponse:
     period = PERIODS.get(request.GET.get("days", ""), 30)
     days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(period))]

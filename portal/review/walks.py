@@ -15,14 +15,13 @@ from agent.history.paging import page_of
 from agent.history.steps import steps
 from agent.history.visibility import reviewable_walks, views
 from knowledge.errors import Refused
-from portal.guard import SignedIn, page
+from portal.guard import SignedIn
 from portal.pages.turns import turns
 from portal.review.filters import WalkFilter
 from portal.review.route import draw
 from portal.review.timeline import timeline
 
 
-@page
 def listing(request: SignedIn) -> HttpResponse:
     form = WalkFilter(request.GET, label_suffix="")
     found = page_of(form.walks(request.user).select_related("review"), request.GET.get("before", ""))
@@ -32,7 +31,6 @@ def listing(request: SignedIn) -> HttpResponse:
     return render(request, "portal/review/walks.html", context)
 
 
-@page
 def detail(request: SignedIn, pk: UUID) -> HttpResponse:
     walks = reviewable_walks(request.user)
     walk = get_object_or_404(walks, pk=pk)
@@ -50,7 +48,6 @@ def detail(request: SignedIn, pk: UUID) -> HttpResponse:
     return render(request, "portal/review/walk.html", context)
 
 
-@page
 @require_POST
 def remark(request: SignedIn, pk: UUID) -> HttpResponse:
     user, action = request.user, request.POST.get("action")

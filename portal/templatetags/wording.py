@@ -1,12 +1,15 @@
+"""Filters for showing text: its markup, its language and people's names."""
+
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from django import template
 from django.contrib.auth.models import User
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 
 from portal.rendering import document_html, marked_html
-from portal.templatetags.language import language_of
 
 register = template.Library()
 
@@ -20,6 +23,12 @@ def prose(paragraphs: Sequence[str]) -> SafeString:
 def marked(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -> SafeString:
     """Links stay as typed, so that an editor sees a changed address too."""
     return marked_html([(text.replace("](", "]\\("), changed) for text, changed in spans], tag)
+
+
+@register.filter
+def language_of(text: str) -> str:
+    """For the `lang` attribute, which screen readers and line breaks go by. It may differ from the page's."""
+    return "ja" if re.search("[ぁ-ヿ一-鿿]", text) else "en" if re.search("[A-Za-z]", text) else get_language() or ""
 
 
 @register.filter

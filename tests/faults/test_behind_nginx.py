@@ -68,7 +68,7 @@ def test_two_web_processes_and_two_workers(deployment, tmp_path):
             walk = visitor.ask("Where do I leave my velocipede or bicycle?")
             with visitor.stream("GET", f"{walk}events/") as stream:
                 lines = stream.iter_lines()
-                assert "event: looked" in lines
+                assert "event: activity" in lines
                 deployment.answers.opened.set()
                 assert "The rules say where" in "".join(lines)
         routes = [{json.loads(line).get("route") for line in web.output.splitlines()} for web in webs]

@@ -30,7 +30,7 @@ function holdQuestions() {
 // Each connection replays the walk from its start, so reconnecting needs no bookkeeping.
 function follow(turn) {
   const events = new EventSource(turn.dataset.events);
-  const looked = turn.querySelector(".looked");
+  const activity = turn.querySelector(".activity");
   const connected = (online) => {
     turn.querySelector("[data-online]").hidden = !online;
     turn.querySelector("[data-offline]").hidden = online;
@@ -48,9 +48,9 @@ function follow(turn) {
   };
   events.addEventListener("open", () => {
     connected(true);
-    looked.replaceChildren();
+    activity.replaceChildren();
   });
-  events.addEventListener("looked", ({ data }) => looked.insertAdjacentHTML("beforeend", JSON.parse(data)));
+  events.addEventListener("activity", ({ data }) => activity.insertAdjacentHTML("beforeend", JSON.parse(data)));
   events.addEventListener("answer", ({ data }) => (turn.querySelector(".answer").innerHTML = JSON.parse(data)));
   events.addEventListener("ended", ({ data }) => finish(JSON.parse(data)));
   // The browser retries a dropped connection by itself, but gives up on an error such as a proxy's 502.
