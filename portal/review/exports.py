@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Iterable
 from functools import partial
 from io import StringIO
 from typing import Any
+from uuid import UUID
 
-from django import forms
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
@@ -27,6 +27,7 @@ from knowledge.errors import Refused
 from portal.guard import SignedIn
 from portal.rendering import answer_text
 from portal.review.filters import WalkFilter
+from portal.review.walks import visible_remarks
 
 BATCH = 200
 TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
@@ -41,12 +42,12 @@ COLUMNS = (
 def export(request: SignedIn) -> StreamingHttpResponse:
     """The ticked walks, or with none ticked, all that the filter finds."""
     form, kind = WalkFilter(request.GET), request.POST.get("format", "")
-    walks = form.walks(request.user)
+    walks = form.walks(request.user).select_related("review")
     try:
-        ticked = [forms.UUIDField().clean(pk) for pk in request.POST.getlist("walk")]
-    except forms.ValidationError:
-        kind = ""
-    if kind not in TYPES or not form.is_valid():
+        ticked = list(map(UUID, request.POST.getlist("walk")))
+    except ValueError:
+        ticked = None
+    if ticked is None or kind not in TYPES or not form.is_valid():
         raise Refused(_("The request was not understood."))
     lines = _lines(request.user, walks.filter(pk__in=ticked) if ticked else walks, kind, form.chosen)
     disposition = f'attachment; filename="walks-{timezone.localtime():%Y%m%d-%H%M}.{kind}"'
@@ -55,7 +56,8 @@ def export(request: SignedIn) -> StreamingHttpResponse:
 
 async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[str, object]) -> AsyncIterator[str]:
     def batch(before: str) -> tuple[str, str]:
-        found = page_of(walks.select_related("review"), before, BATCH)
+        """The text of one page of walks, and where the next page starts."""
+        found = page_of(walks, before, BATCH)
         entry = {"format": kind, "filter": chosen, "walks": [walk.pk for walk in found.walks]}
         chain.append("walks.exported", reviewer.username, entry)
         seen = views(reviewer, found.walks)
@@ -65,7 +67,7 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
         return "".join(_json_line(view, taken[view.walk.pk]) for view in seen), found.older
 
     if kind == "csv":
-        yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Japanese Excel reads it as Shift_JIS.
+        yield "\ufeff" + _csv([COLUMNS])  # Without the byte order mark, Japanese Excel reads it as Shift_JIS.
     text, older = await with_database(partial(batch, ""))
     yield text
     while older:
@@ -76,6 +78,7 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
 def _fields(view: WalkView) -> dict[str, Any]:
     walk = view.walk
     review = getattr(walk, "review", None) or Review()
+    comment, notes = visible_remarks(view)
     known = {
         "walk": walk.pk,
         "asked_at": timezone.localtime(walk.started),
@@ -86,9 +89,8 @@ def _fields(view: WalkView) -> dict[str, Any]:
         "helpful": review.helpful,
         "flagged": review.flagged,
         "held": review.held,
-        # People quote the answer that they remark on.
-        "comment": "" if view.masked else review.comment,
-        "notes": [] if view.masked else review.notes,
+        "comment": comment,
+        "notes": notes,
     }
     return {name: known[name] if name in known else getattr(walk, name) for name in COLUMNS}
 
@@ -112,10 +114,10 @@ def _cells(view: WalkView) -> Iterable[object]:
         ),
         "notes": "\n".join(f"{note['by']}: {note['text']}" for note in fields["notes"]),
     }
-    return [inert(value) if isinstance(value, str) else value for value in fields.values()]
+    return [escape_formula(value) if isinstance(value, str) else value for value in fields.values()]
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Text that no spreadsheet takes for a formula. Japanese Excel also runs one that starts with a full-width ＝."""
     return f"'{text}" if unicodedata.normalize("NFKC", text.lstrip()[:1]).startswith(tuple("=+-@")) else text
 

@@ -1,7 +1,6 @@
 """Choosing walks. A filter that depends on an answer finds only answers that the reviewer may read."""
 
 import unicodedata
-from collections import defaultdict
 from datetime import date, datetime, time
 
 from django import forms
@@ -25,13 +24,13 @@ MARKS = {
 }
 ANY = ("", _("Any"))
 DAY = forms.DateInput({"type": "date"})
-FEW = 1000
-# Conditions that an index answers. A walk that has the words meets the first, and so do a few others.
-MAY_HOLD = "agent_triples(question || ' ' || answer) @> agent_triples(%s)"
+SHORTLIST_SIZE = 1000
+# Conditions that an index answers. The first finds every walk that has the words, and a few that do not.
+MAY_CONTAIN = "agent_triples(question || ' ' || answer) @> agent_triples(%s)"
 CITES = "cited && %s::text[]"
 
 
-class Folded(Func):
+class NFKC(Func):
     """Text with ＰＣ and ﾊﾟｿｺﾝ spelled as PC and パソコン."""
 
     template = "normalize(%(expressions)s, NFKC)"
@@ -72,16 +71,16 @@ class WalkFilter(forms.Form):
         if chosen["person"]:
             walks = walks.filter(username__iexact=unicodedata.normalize("NFKC", chosen["person"]))
         if chosen["since"]:
-            walks = walks.filter(started__gte=moment(chosen["since"], time.min))
+            walks = walks.filter(started__gte=local_time(chosen["since"], time.min))
         if chosen["until"]:
-            walks = walks.filter(started__lte=moment(chosen["until"], time.max))
+            walks = walks.filter(started__lte=local_time(chosen["until"], time.max))
         if chosen["outcome"]:
             walks = walks.filter(status=chosen["outcome"])
         if chosen["feedback"]:
             walks = walks.filter(MARKS[chosen["feedback"]][1])
         if words := unicodedata.normalize("NFKC", chosen["text"]).split():
-            walks, readable = walks.alias(asked=Folded("question"), told=Folded("answer")), readable_by(reviewer)
-            walks = walks.filter(_shortlist(MAY_HOLD, " ".join(words)))
+            walks, readable = walks.alias(asked=NFKC("question"), told=NFKC("answer")), readable_by(reviewer)
+            walks = walks.filter(_shortlist(MAY_CONTAIN, " ".join(words)))
             for word in words:
                 walks = walks.filter(Q(asked__icontains=word) | (Q(told__icontains=word) & readable))
         if chosen["cited"]:
@@ -90,7 +89,7 @@ class WalkFilter(forms.Form):
         return walks
 
 
-def moment(day: date, at: time) -> datetime:
+def local_time(day: date, at: time) -> datetime:
     return datetime.combine(day, at, timezone.get_current_timezone())
 
 
@@ -101,11 +100,9 @@ def _citing(reader: Reader, name: str, only_outdated: bool) -> Q:
     if not only_outdated:
         return _cites(keys)
     sections = reader.past_sections().filter(Q(key=name) | Q(revision__document__key__in=keys))
-    numbers = defaultdict(list)
-    for key, number in outdated(reader, sections):
-        numbers[key].append(number)
-    told = [Q(citations__contains=[{"section": key, "revision": n}]) for key in numbers for n in numbers[key]]
-    return _cites(list(numbers)) & Q(*told, _connector=Q.OR)
+    changed = outdated(reader, sections)
+    told = [Q(citations__contains=[{"section": key, "revision": number}]) for key, number in changed]
+    return _cites(list({key for key, _number in changed})) & Q(*told, _connector=Q.OR)
 
 
 def _cites(keys: list[str]) -> Q:
@@ -113,12 +110,13 @@ def _cites(keys: list[str]) -> Q:
 
 
 def _shortlist(condition: str, value: str | list[str]) -> Q:
-    """The walks that meet a condition, if they are few. If they are many, reading from the newest fills a page soon.
+    """Narrow a search to the walks that meet an indexed condition, unless there are many.
 
-    Postgres cannot tell the two cases apart beforehand, and would read every walk for a rare word.
+    With many, reading from the newest walk soon fills a page. Postgres cannot tell the two cases apart beforehand,
+    and would read every walk for a rare word.
     """
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off")
-        cursor.execute(f"SELECT id FROM agent_walk WHERE {condition} LIMIT %s", [value, FEW])
+        cursor.execute(f"SELECT id FROM agent_walk WHERE {condition} LIMIT %s", [value, SHORTLIST_SIZE])
         found = [pk for (pk,) in cursor.fetchall()]
-    return Q(pk__in=found) if len(found) < FEW else Q()
+    return Q(pk__in=found) if len(found) < SHORTLIST_SIZE else Q()

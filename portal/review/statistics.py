@@ -21,13 +21,13 @@ from knowledge.models import Level
 from knowledge.tree import browsing
 from portal.guard import SignedIn
 from portal.review.charts import Chart, Series
-from portal.review.filters import moment
-from portal.review.route import Path, backtracks
+from portal.review.filters import local_time
+from portal.review.route import backtracks
 from portal.review.topics import by_topic
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 OUTCOMES = (Status.ANSWERED, Status.NOT_FOUND, Status.FAILED)
-LATEST = 500  # Walks behind each of the two lists.
+LATEST = 500  # Each of the two lists is made from this many walks.
 ROWS = 15
 
 
@@ -49,8 +49,8 @@ FIGURES = {
 def statistics(request: SignedIn) -> HttpResponse:
     period = PERIODS.get(request.GET.get("days", ""), 30)
     days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(period))]
-    # Tests are nobody's questions, and neither are the single tool calls of a client that does its own walking.
-    walks = reviewable_walks(request.user).filter(started__gte=moment(days[0], time.min), status__in=OUTCOMES)
+    # Leave out what no person asked: evaluation runs, and the single tool calls of MCP clients.
+    walks = reviewable_walks(request.user).filter(started__gte=local_time(days[0], time.min), status__in=OUTCOMES)
     walks = walks.exclude(origin=Origin.EVALUATION).exclude(navigator="client")
     unanswered = list(walks.filter(status=Status.NOT_FOUND).order_by("-started").only("question", "started")[:LATEST])
     topics = [[unanswered[n] for n in group] for group in by_topic([walk.question for walk in unanswered])[:ROWS]]
@@ -86,18 +86,18 @@ def _backtracks(reviewer: User, walks: QuerySet[Walk]) -> list[dict[str, Any]]:
     long = list(walks.filter(readable_by(reviewer), model_calls__gte=3).order_by("-started")[:LATEST])
     visibility = WalkVisibility.of(reviewer, long)
     steps, left = routes(visibility, long), defaultdict(list)
-    routes_to: dict[str, Path] = {}
+    places: dict[str, str] = {}
     for view in map(visibility.view, long):
         for path in backtracks(steps[view.walk.pk], {citation["section"] for citation in view.citations}):
             node = path[-1][0]
             left[node].append(view.walk)
-            routes_to.setdefault(node, path)
+            places.setdefault(node, " › ".join(label for _id, label in path))
     worst = sorted(left, key=lambda node: -len(left[node]))[:ROWS]
     paths = browsing.paths(Reader.of(reviewer), worst)
     editable = folder_ids(reviewer, Level.EDIT) if reviewer.is_staff else frozenset()
     return [
         {
-            "place": " › ".join(label for _id, label in routes_to[node]),
+            "place": places[node],
             "walks": left[node],
             "entry": (entry := paths[node][-1] if paths.get(node) else None),
             "editable": entry and entry.folder in editable,

@@ -5,34 +5,42 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agent.history.steps import StepView
 from agent.models import Ending, Status, Walk
-from portal.review.route import moves
+from portal.review.route import number_steps
+
+TOOL_TITLES = {
+    "search": gettext_lazy("Searched"),
+    "list_children": gettext_lazy("Opened a branch"),
+    "read_document": gettext_lazy("Read the text"),
+}
+INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 @dataclass
-class Moment:
+class TimelineEntry:
     step: StepView
-    move: int | None  # Its number on the route.
+    number: int | None  # As the route shows it.
     seconds: float
     title: str
     facts: list[str]
     text: str
 
 
-def timeline(walk: Walk, steps: Sequence[StepView]) -> list[Moment]:
-    found: list[Moment] = []
-    numbers = moves(steps)
+def timeline(walk: Walk, steps: Sequence[StepView]) -> list[TimelineEntry]:
+    found: list[TimelineEntry] = []
+    numbers = number_steps(steps)
     for step in steps:
         if step.kind == "text" and found[-1].step.kind == "text":
             found[-1].text += step.text
             continue
         title, *facts = _describe(step)
         if step.kind == "model" and found[-1].step.kind == "call":
-            found.pop()  # The reply says it all.
+            found.pop()  # A call that got its reply needs no entry of its own.
         seconds = (step.at - walk.started).total_seconds()
-        found.append(Moment(step, numbers.get(step.number), seconds, title, [*filter(None, facts)], step.text))
+        found.append(TimelineEntry(step, numbers.get(step.number), seconds, title, [*filter(None, facts)], step.text))
     return found
 
 
@@ -49,21 +57,13 @@ def _describe(step: StepView) -> tuple[str, ...]:
             return _("Model called"), data["model"]
         case "model":
             usage = data["usage"]
-            tokens = {"sent": sum(usage.get(name, 0) for name in _INPUT), "received": usage["output_tokens"]}
+            tokens = {"sent": sum(usage.get(name, 0) for name in INPUT_TOKENS), "received": usage["output_tokens"]}
             counts = _("%(sent)d tokens in, %(received)d out") % tokens
             return _("Model replied"), data["model"], data["stop_reason"], counts
         case "tool":
             arguments = json.dumps(data["input"], ensure_ascii=False) if "input" in data else ""
-            titles = {
-                "search": _("Searched"),
-                "list_children": _("Opened a branch"),
-                "read_document": _("Read the text"),
-            }
-            return (
-                _("Tool call failed") if data["failed"] else titles[data["name"]],
-                f"{data['name']} {arguments}",
-                read,
-            )
+            title = _("Tool call failed") if data["failed"] else str(TOOL_TITLES[data["name"]])
+            return title, f"{data['name']} {arguments}", read
         case "prompt":
             return (_("Model reminded"),)
         case "text":
@@ -71,12 +71,6 @@ def _describe(step: StepView) -> tuple[str, ...]:
         case "restart":
             return _("Answer begun again"), data["reason"], data.get("cause", "")
         case "ended":
-            return _("Walk ended"), str(Status(data["status"]).label), _why(Ending(data["ending"]))
+            why = _("Stopped by the asker") if data["ending"] == Ending.STOPPED else str(Ending(data["ending"]).label)
+            return _("Walk ended"), str(Status(data["status"]).label), why
     return (step.kind,)
-
-
-_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-
-
-def _why(ending: Ending) -> str:
-    return _("Stopped by the asker") if ending == Ending.STOPPED else str(ending.label)

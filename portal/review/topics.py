@@ -17,7 +17,7 @@ def by_topic(questions: Sequence[str]) -> list[list[int]]:
 
     if len(questions) < 2:
         return [[0]] if questions else []
-    # Search's weights know of synonyms. Squared, they leave next to nothing of "please tell me".
+    # Search's weights include synonyms. Squaring them all but removes filler such as "please tell me".
     terms = DictVectorizer().fit_transform([parse(question).weights or {question: 1} for question in questions])
     vectors = TfidfTransformer().fit_transform(terms.power(2))
     alike = (vectors @ vectors.T).toarray()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from portal.review import exports, log, revisions, statistics, walks
+from portal.review import exports, log, statistics, walks
 
 app_name = "review"
 urlpatterns = [
@@ -8,7 +8,7 @@ urlpatterns = [
     path("walks/<uuid:pk>/", walks.detail, name="walk"),
     path("walks/<uuid:pk>/remark/", walks.remark, name="remark"),
     path("export/", exports.export, name="export"),
-    path("revisions/", revisions.revisions, name="revisions"),
+    path("revisions/", walks.revisions, name="revisions"),
     path("statistics/", statistics.statistics, name="statistics"),
     path("log/", log.log, name="log"),
 ]

@@ -1,8 +1,10 @@
-"""The list of walks, and one walk's page. Each look is logged before anything is shown."""
+"""Finding walks, and one walk's page. Which walks a reviewer is shown is logged before they are shown."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.dateparse import parse_datetime
@@ -13,12 +15,14 @@ from agent.audit import chain
 from agent.history import remarks
 from agent.history.paging import page_of
 from agent.history.steps import steps
-from agent.history.visibility import reviewable_walks, views
+from agent.history.visibility import WalkView, reviewable_walks, views
+from knowledge.access import Reader
 from knowledge.errors import Refused
 from portal.guard import SignedIn
+from portal.pages.passages import has_earlier_wording
 from portal.pages.turns import turns
 from portal.review.filters import WalkFilter
-from portal.review.route import draw
+from portal.review.route import route_tree
 from portal.review.timeline import timeline
 
 
@@ -31,17 +35,33 @@ def listing(request: SignedIn) -> HttpResponse:
     return render(request, "portal/review/walks.html", context)
 
 
+def revisions(request: SignedIn) -> HttpResponse:
+    """The revised documents, from which a reviewer finds the walks that cited an old wording."""
+    reviewable_walks(request.user)  # Refuses anyone but a reviewer.
+    reader = Reader.of(request.user)
+    revised = reader.history().filter(has_earlier_wording(reader)).select_related("document").defer("text")
+    page = Paginator(revised.order_by("-effective", "-pk"), 50).get_page(request.GET.get("page"))
+    return render(request, "portal/review/revisions.html", {"page": page})
+
+
+def visible_remarks(view: WalkView) -> tuple[str, list[dict[str, Any]]]:
+    """The asker's comment and the reviewers' notes. They may quote the answer, so they are masked with it."""
+    review = getattr(view.walk, "review", None)
+    return (review.comment, review.notes) if review and not view.masked else ("", [])
+
+
 def detail(request: SignedIn, pk: UUID) -> HttpResponse:
     walks = reviewable_walks(request.user)
     walk = get_object_or_404(walks, pk=pk)
     chain.append("walk.viewed", request.user.username, {"walk": walk.pk})
     [turn], taken = turns(request.user, [walk]), steps(request.user, walk)
-    notes = turn.review.notes if turn.review and not turn.seen.masked else []  # They may quote the answer.
+    comment, notes = visible_remarks(turn.seen)
     context = {
         "walk": walk,
         "turn": turn,
-        "route": draw(taken, {source["section"] for source in turn.sources}),
+        "route": route_tree(taken, {source["section"] for source in turn.sources}),
         "timeline": timeline(walk, taken),
+        "comment": comment,
         "notes": [note | {"at": parse_datetime(note["at"])} for note in notes],
         "conversation": walks.filter(conversation=walk.conversation, user=walk.user_id).order_by("started"),
     }

@@ -6,7 +6,7 @@ import pytest
 from agent.history.steps import Place, StepView
 from agent.models import Origin, Walk
 from portal.review.charts import Chart, Series
-from portal.review.route import backtracks, draw
+from portal.review.route import backtracks, route_tree
 from portal.review.topics import by_topic
 from tests.messages_api import tool_use
 from tests.portal.pages.walking import ask, marker
@@ -20,8 +20,8 @@ def walk(*turns):
     for turn in turns:
         steps.append(StepView(len(steps), None, "call", {}, "", []))
         for verb, path in map(str.split, turn.split(", ")):
-            trail = [(name, name) for name in path.split("/")]
-            place = Place("listed", trail, "") if verb == "list" else Place("read", trail, trail[-1][0])
+            nodes = [(name, name) for name in path.split("/")]
+            place = Place("listed", nodes, "") if verb == "list" else Place("read", nodes, nodes[-1][0])
             steps.append(StepView(len(steps), None, "tool", {"name": TOOLS[verb]}, "", [place]))
     return steps
 
@@ -40,13 +40,13 @@ def walk(*turns):
     ],
 )
 def test_what_counts_as_a_backtrack(turns, left):
-    assert {trail[-1][0] for trail in backtracks(walk(*turns), {"1"})} == left
+    assert {nodes[-1][0] for nodes in backtracks(walk(*turns), {"1"})} == left
 
 
 def test_the_route_tells_opened_read_and_cited_apart():
-    a, c = draw(walk("list a", "read c/1, read c/2"), {"1"})
-    assert (a.state, a.left, a.moves, c.state) == ("opened", True, [1], "passed")
-    assert [(stop.state, stop.moves) for stop in c.below.values()] == [("cited", [2]), ("read", [3])]
+    a, c = route_tree(walk("list a", "read c/1, read c/2"), {"1"})
+    assert (a.state, a.backtracked, a.step_numbers, c.state) == ("opened", True, [1], "passed")
+    assert [(node.state, node.step_numbers) for node in c.below.values()] == [("cited", [2]), ("read", [3])]
 
 
 def test_questions_group_by_subject_and_not_by_manner():

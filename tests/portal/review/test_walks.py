@@ -33,7 +33,7 @@ def exported(client, kind, query="", **data):
 
 @pytest.mark.parametrize("few", [1, 1000])
 def test_filters(reviewer, company, monkeypatch, few):
-    monkeypatch.setattr(filters, "FEW", few)
+    monkeypatch.setattr(filters, "SHORTLIST_SIZE", few)
     leave, lodging = ask(company.employee), ask(person("kim", "Staff"), "出張の宿泊費の上限は？（ＰＣ）")
     nothing, test = ask(company.employee, "xylophone"), ask(company.employee, origin=Origin.EVALUATION)
     remarks.give_feedback(company.employee, leave, False)
