@@ -24,13 +24,11 @@ def keep_our_logging(**_: Any) -> None:
     """Celery leaves logging alone once this signal has a receiver."""
 
 
+@beat_init.connect
+@after_task_publish.connect(sender="agent.tasks.sweep")
 def note_that_the_scheduler_is_alive(**_: Any) -> None:
-    """For `doctor`. Only the scheduler sends sweeps."""
+    """For `doctor`. Only the scheduler sends sweeps, so each one shows that it is running."""
     cache.set(SCHEDULER_ALIVE, 1, max(3 * settings.SWEEP_SECONDS, 10))
-
-
-beat_init.connect(note_that_the_scheduler_is_alive)
-after_task_publish.connect(note_that_the_scheduler_is_alive, sender="agent.tasks.sweep")
 
 
 @app.task

@@ -16,6 +16,7 @@ from django.db import OperationalError
 from knowledge.errors import Refused
 from portal.embedded.home import private_directory
 from portal.embedded.servers import Postgres, Valkey, running
+from portal.operations import broker, database
 from portal.operations.production import require_production_settings
 from portal.operations.signals import exit_on_signals, ignore_signals
 
@@ -73,8 +74,6 @@ def overview() -> str:
 
 @contextmanager
 def ready_for(command: str) -> Iterator[None]:
-    from portal.operations import database
-
     if command == "demo" and settings.PRODUCTION:
         raise Refused("The demo never adds its users and sample to your own database: unset DATABASE_URL to run it.")
     if command in SERVICES:
@@ -89,9 +88,9 @@ def ready_for(command: str) -> Iterator[None]:
             elif command != "doctor":  # It reports every fault, not only the first.
                 database.prepare()
                 if os.environ.get("REDIS_URL"):
-                    from portal.operations import broker
-
                     broker.warn_if_down()
+            if command in SERVICES:
+                database.disconnect()  # This thread needs no connection now, and forked children must not share one.
             yield
         finally:
             ignore_signals()

@@ -26,7 +26,7 @@ def back_up(file: Path) -> None:
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as directory:
             draft = Path(directory, "dump")
             draft.touch(0o600)
-            _run("pg_dump", "--format=custom", f"--file={draft}", _target())
+            _run("pg_dump", "--format=custom", f"--file={draft}", _dbname())
             draft.replace(file)
     except OSError as error:
         raise Refused(f"Cannot write {file}: {error.strerror}.") from error
@@ -46,13 +46,14 @@ def restore(file: Path) -> None:
             head = sql.read(2000).replace(b"\nSET transaction_timeout", b"\n--- transaction_timeout", 1)
             sql.seek(0)
             sql.write(head)
-        _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}", _target())
+        _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}", _dbname())
     call_command("migrate", verbosity=0)  # The backup may be from an earlier release.
-    ContentVersion.objects.update(epoch=uuid4())  # A running process has cached what came later.
+    ContentVersion.objects.update(epoch=uuid4())  # Makes running processes drop what they cached before.
     fetch("ANALYZE")
 
 
-def _target() -> str:
+def _dbname() -> str:
+    """The option that points one of Postgres's programs at our database."""
     parameters = connection.get_connection_params()
     # The password goes in the environment, because other users can read a command line.
     names = parameters.keys() - {"password", "context", "cursor_factory", "prepare_threshold"}

@@ -1,4 +1,4 @@
-"""Whether Redis and the workers behind it can be reached."""
+"""Whether Redis can be reached."""
 
 import logging
 
@@ -6,7 +6,6 @@ import redis
 from django.conf import settings
 
 from knowledge.errors import Refused
-from portal.celery import app
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +24,3 @@ def warn_if_down() -> None:
         require_broker()
     except Refused as refusal:
         logger.warning("%s", refusal)
-
-
-def count_workers() -> int:
-    return len(app.control.ping(timeout=1) or [])

@@ -49,10 +49,10 @@ def is_behind() -> bool:
 
 def prepare() -> None:
     """Migrate a private or an empty database. The operator chooses when to upgrade their own."""
-    with connect() as guard:
-        if (encoding := guard.info.parameter_status("server_encoding")) != "UTF8":
+    with connect() as direct:
+        if (encoding := direct.info.parameter_status("server_encoding")) != "UTF8":
             raise Refused(f"The database's encoding is {encoding}: create one with `createdb -E UTF8 -T template0`.")
-        guard.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        direct.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         if is_behind():
             if settings.PRODUCTION and connection.introspection.table_names():
                 raise Refused("The database is not set up for this version of Tadoru: run `tadoru migrate`.")

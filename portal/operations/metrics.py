@@ -22,7 +22,7 @@ TOTALS = {
 }
 
 
-class Work(Collector):
+class DatabaseMetrics(Collector):
     def describe(self) -> list[GaugeMetricFamily]:
         return []  # Otherwise registering would run the queries.
 
@@ -46,4 +46,4 @@ class Work(Collector):
         yield family
 
 
-REGISTRY.register(Work())
+REGISTRY.register(DatabaseMetrics())

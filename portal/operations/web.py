@@ -3,6 +3,8 @@
 import socket
 from importlib import import_module
 
+import uvicorn
+
 from knowledge import claude
 from knowledge.errors import Refused
 
@@ -17,8 +19,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(listener: socket.socket, *, grace: int) -> None:
     """Serve until a signal comes, then give open requests `grace` seconds to finish."""
-    import uvicorn
-
     _warm_up()
     # Without this, a reply sent in two pieces waits 40 ms for the client's acknowledgement of the first.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from portal.operations import database, web
+from portal.operations import web
 from portal.operations.signals import Stopped
 
 logger = logging.getLogger(__name__)
@@ -18,7 +18,6 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        database.disconnect()
         with web.listen(host, port) as listener, suppress(Stopped):
             logger.info("Listening on %s:%d", host, listener.getsockname()[1])
             web.serve(listener, grace=25)

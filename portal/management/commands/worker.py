@@ -6,7 +6,6 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from portal.celery import app
-from portal.operations import database
 
 
 class Command(BaseCommand):
@@ -18,7 +17,6 @@ class Command(BaseCommand):
         parser.add_argument("--with-scheduler", action="store_true", help="run the scheduler too")
 
     def handle(self, *args: Any, concurrency: int, name: str, with_scheduler: bool, **options: Any) -> None:
-        database.disconnect()  # Forked children must not share a connection.
         if not settings.PRODUCTION:
             warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
         arguments = [f"--concurrency={concurrency}", f"--hostname={name}@%h"]

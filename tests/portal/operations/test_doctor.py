@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from knowledge.errors import Refused
-from portal.operations.diagnosis import check_model, check_scheduler, check_workers
+from portal.management.commands.doctor import check_model, check_scheduler, check_workers
 from tests.messages_api import HttpError, MessagesAPI
 
 pytestmark = pytest.mark.django_db
