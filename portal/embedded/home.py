@@ -1,15 +1,13 @@
 """TADORU_HOME: a directory, closed to other users, for the private servers' data and generated secrets."""
 
-import fcntl
 import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 from knowledge.errors import Refused
 
@@ -28,20 +26,12 @@ def private_directory(path: Path) -> Path:
     return path
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Let one process at a time through."""
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
-
-
 def generated_secret(home: Path, name: str) -> str:
     """The secret of this name, made on first use."""
     path = private_directory(home / "secrets") / name
-    with locked(path):
-        if not path.stat().st_size:
-            path.chmod(0o600)
+    with FileLock(path.parent / ".lock"):
+        if not path.exists() or not path.stat().st_size:
+            path.touch(0o600)
             with path.open("w") as file:
                 file.write(secrets.token_urlsafe(48))
                 file.flush()
@@ -57,7 +47,7 @@ def socket_path(home: Path) -> Path:
     if links.lstat().st_uid != os.geteuid():
         raise Refused(f"{links} belongs to another user: remove it, or set TADORU_HOME to a short, plain path.")
     link = links / hashlib.sha256(bytes(home)).hexdigest()[:16]
-    with locked(links / "lock"):
+    with FileLock(links / "lock"):
         if not link.is_symlink():
             link.symlink_to(home)
     return link

@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 from knowledge.errors import Refused
-from portal.embedded.home import AS_ROOT, locked
+from portal.embedded.home import AS_ROOT
 
 MAJOR_VERSION = 17
 PACKAGES = [f"postgresql {MAJOR_VERSION}.*", "valkey-server >=8"]
@@ -24,7 +25,7 @@ def program(name: str) -> str:
         umask = os.umask(0o022)
         try:
             CACHE.mkdir(parents=True, exist_ok=True)
-            with locked(CACHE / "lock"):
+            with FileLock(CACHE / "lock"):
                 if not complete.exists():
                     print(f"Downloading PostgreSQL and Valkey into {CACHE} (once, about 55 MB)...", file=sys.stderr)
                     asyncio.run(_download())

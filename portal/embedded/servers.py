@@ -20,9 +20,10 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from filelock import FileLock
 
 from knowledge.errors import Refused
-from portal.embedded.home import AS_ROOT, locked, private_directory, socket_path
+from portal.embedded.home import AS_ROOT, private_directory, socket_path
 from portal.embedded.programs import program
 from portal.embedded.watchdog import if_killed
 
@@ -43,19 +44,20 @@ class Server(ABC):
     def url(self) -> str: ...
 
     @abstractmethod
+    def ready(self) -> bool: ...
+
+    @abstractmethod
     def launch(self) -> subprocess.Popen[bytes]: ...
 
     def listening(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
             return probe.connect_ex(str(self.socket)) == 0
 
-    def ready(self) -> bool:
-        return self.listening()
-
     def start(self) -> None:
         process = None if self.listening() else self.launch()
         while not self.ready():
-            if process.poll() is not None if process else not self.listening():
+            alive = process.poll() is None if process else self.listening()
+            if not alive:
                 raise self.failure()
             time.sleep(0.005)
 
@@ -172,10 +174,10 @@ def running(home: Path, servers: Sequence[Server]) -> Iterator[None]:
     locks = private_directory(home / "locks")
     with if_killed(sys.executable, "-P", "-m", "portal.embedded", str(home)):
         try:
-            # Every user holds a shared lock, which the kernel drops even if that process is killed.
+            # Each command that uses them holds a shared lock, which the kernel drops even if it is killed.
             with (locks / "users").open("a") as users:
-                os.register_at_fork(after_in_child=users.close)  # A worker's children are not users in their own right.
-                with locked(locks / "gate"):
+                os.register_at_fork(after_in_child=users.close)  # A worker's children must not keep the lock.
+                with FileLock(locks / "gate"):
                     fcntl.flock(users, fcntl.LOCK_SH)
                     for server in servers:
                         server.start()
@@ -185,7 +187,7 @@ def running(home: Path, servers: Sequence[Server]) -> Iterator[None]:
 
 
 def stop_if_unused(home: Path) -> None:
-    with locked(home / "locks/gate"), (home / "locks/users").open("a") as users, suppress(BlockingIOError):
+    with FileLock(home / "locks/gate"), (home / "locks/users").open("a") as users, suppress(BlockingIOError):
         fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
         Valkey(home).stop()
         Postgres(home).stop()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 @contextmanager
 def if_killed(*command: str) -> Iterator[None]:
     """Have a shell run `command` if this process dies within the block. It waits on a pipe that only we hold open."""
-    shell = ["/bin/sh", "-c", 'read -r _ || "$@"', "tadoru-lifeline", *command]
+    shell = ["/bin/sh", "-c", 'read -r _ || "$@"', "tadoru-watchdog", *command]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(shell, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as waiting:
         assert waiting.stdin
