@@ -6,7 +6,7 @@ from django.utils.deprecation import MiddlewareMixin
 from agent.audit.receivers import acting
 
 
-def name_the_actor(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def audit_actor(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     """Tell the audit log who is behind any change to accounts and groups."""
 
     def middleware(request: HttpRequest) -> HttpResponse:

@@ -22,7 +22,7 @@ _MARKS = re.compile(r"\[(?P<citation>[0-9]{1,3})\]|\*\*(?P<strong>[^\s*][^*\n]{0
 _FIGURE = re.compile(r"⟦([^⟦⟧]*)⟧")
 _BETWEEN_MARKUP = re.compile(r"(?:\\.|-\d|[^\s|*:#>\\-])(?:\\.|[^\n|*\\])*")
 _PARAGRAPH_NUMBER = re.compile(r"^((?:> )?\d{1,3}) (?=[ぁ-鿿])", re.MULTILINE)
-_BREAKS_OFF, _GOES_ON = re.compile(r"[a-z,]$"), re.compile(r"[a-z]+[ ,]")
+_ENDS_MID_SENTENCE, _STARTS_MID_SENTENCE = re.compile(r"[a-z,]$"), re.compile(r"[a-z]+[ ,]")
 _AFTER_TABLE = re.compile(r"^\|.*\n(?=[^|\n])", re.MULTILINE)
 _ABSOLUTE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _SANITISER = nh3.Cleaner(
@@ -88,7 +88,7 @@ def _marks(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _fit_blocks(state: StateCore) -> None:
+def _adjust_blocks(state: StateCore) -> None:
     last_numbers: dict[int, str] = {}
     for token, following in zip_longest(state.tokens, state.tokens[1:]):
         if token.type in ("heading_open", "heading_close"):
@@ -99,7 +99,7 @@ def _fit_blocks(state: StateCore) -> None:
         elif token.type in ("th_open", "td_open"):
             if style := token.attrs.pop("style", None):
                 token.attrSet("class", str(style).replace("text-align:", "align-"))
-            if len(following.content.encode()) <= 15:  # An amount stays with its unit.
+            if len(following.content.encode()) <= 15:  # Short cells do not wrap, so an amount stays with its unit.
                 token.attrJoin("class", "short")
         elif token.type == "ordered_list_open":
             last_numbers.pop(token.level + 1, None)
@@ -128,8 +128,8 @@ class _Renderer(RendererHTML):
     def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         """A regulation's lines are its items, except where an English sentence was merely wrapped."""
         above, below = tokens[idx - 1].content, tokens[idx + 1].content if idx + 1 < len(tokens) else ""
-        wrapped = _GOES_ON.match(below) or (_BREAKS_OFF.search(above[-2:]) and not marker(below)[0] and len(above) > 30)
-        return "\n" if wrapped else "<br>\n"
+        unfinished = len(above) > 30 and _ENDS_MID_SENTENCE.search(above[-2:]) and not marker(below)[0]
+        return "\n" if unfinished or _STARTS_MID_SENTENCE.match(below) else "<br>\n"
 
     def citation(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         number = int(tokens[idx].content)
@@ -162,4 +162,4 @@ def _unverified(figure: re.Match[str]) -> str:
 # Indented text is no code in a regulation, and a line such as "[1]: note" must not vanish as a link's definition.
 _MARKDOWN = MarkdownIt("js-default", renderer_cls=_Renderer).disable(["code", "reference"])
 _MARKDOWN.inline.ruler.before("emphasis", "marks", _marks)
-_MARKDOWN.core.ruler.push("fit_blocks", _fit_blocks)
+_MARKDOWN.core.ruler.push("adjust_blocks", _adjust_blocks)

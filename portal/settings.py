@@ -1,5 +1,6 @@
 """Every setting. docs/settings.md describes those that come from the environment."""
 
+import json
 import logging
 import os
 import re
@@ -20,12 +21,10 @@ from portal.embedded.servers import Postgres, Valkey
 django_stubs_ext.monkeypatch()  # Lets ModelAdmin[Folder] and the like be written at run time.
 
 BASE_DIR = Path(__file__).resolve().parent
-env = environ.Env()
-env.ENVIRON = {name: value for name, value in os.environ.items() if value}  # Empty means unset, as in Compose.
 
 
 def text(name: str, default: str = "") -> str:
-    return os.environ.get(f"TADORU_{name}") or default
+    return os.environ.get(f"TADORU_{name}") or default  # Empty means unset, as in Compose.
 
 
 def number(name: str, default: float, kind: type = int) -> Any:
@@ -41,11 +40,11 @@ def number(name: str, default: float, kind: type = int) -> Any:
 # Where it runs
 
 HOME = Path(text("HOME") or default_home()).expanduser().resolve()
-PRODUCTION = "DATABASE_URL" in env
+PRODUCTION = bool(os.environ.get("DATABASE_URL"))
 DEMO = False  # The demo command turns it on.
 URL = text("URL").rstrip("/")
-DATABASE_URL: str = env.str("DATABASE_URL", "") or Postgres(HOME).url
-REDIS_URL: str = env.str("REDIS_URL", "") or Valkey(HOME).url
+DATABASE_URL = os.environ.get("DATABASE_URL") or Postgres(HOME).url
+REDIS_URL = os.environ.get("REDIS_URL") or Valkey(HOME).url
 SECRET_KEY = text("SECRET_KEY") or generated_secret(HOME, "secret_key")
 METRICS_TOKEN = text("METRICS_TOKEN")
 AUTHORITY = r"([^/?#]*@)?([^/?#@:]*|\[[\w:]+\])(:\d+)?"
@@ -86,8 +85,8 @@ COMPILE_CONCURRENCY: int = number("COMPILE_CONCURRENCY", 4)
 
 AUDIT_KEY = text("AUDIT_KEY") or generated_secret(HOME, "audit_key")
 # One home may be used with several databases, each with a log of its own.
-DATABASE_MARK = f"-{crc32(DATABASE_URL.rpartition('@')[2].encode()):08x}" if PRODUCTION else ""
-AUDIT_CHECKPOINT = Path(text("AUDIT_CHECKPOINT") or HOME / f"audit-checkpoint{DATABASE_MARK}")
+DATABASE_SUFFIX = f"-{crc32(DATABASE_URL.rpartition('@')[2].encode()):08x}" if PRODUCTION else ""
+AUDIT_CHECKPOINT = Path(text("AUDIT_CHECKPOINT") or HOME / f"audit-checkpoint{DATABASE_SUFFIX}")
 RETENTION_DAYS: int = number("RETENTION_DAYS", 0)
 
 # Django
@@ -118,7 +117,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "portal.guard.PageGuard",
-    "portal.middleware.name_the_actor",  # Synchronous, and last, so that those above need no thread switch each.
+    "portal.middleware.audit_actor",  # Synchronous, and last, so that those above need no thread switch each.
 ]
 ROOT_URLCONF = "portal.urls"
 TEMPLATES = [
@@ -154,7 +153,7 @@ except (KeyError, ValueError, OSError):
 
 # Postgres and Redis
 
-DATABASES = {"default": env.db_url_config(DATABASE_URL)}
+DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL)}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
     "pool": {"min_size": 1, "max_size": number("DATABASE_CONNECTIONS", 20), "timeout": 15},
@@ -194,7 +193,7 @@ OIDC_DOMAINS = text("OIDC_DOMAINS").replace(",", " ").split()
 OIDC_GROUPS_CLAIM = text("OIDC_GROUPS_CLAIM", "groups")
 OIDC_SCOPES = text("OIDC_SCOPES", "openid email profile")
 try:
-    OIDC_GROUPS: dict[str, str] = dict(env.json("TADORU_OIDC_GROUPS", {}))
+    OIDC_GROUPS: dict[str, str] = dict(json.loads(text("OIDC_GROUPS", "{}")))
 except (TypeError, ValueError):
     raise Refused('TADORU_OIDC_GROUPS must be a JSON object, such as {"hr-team": "HR"}.') from None
 AUTHENTICATION_BACKENDS = ["portal.accounts.throttle.ThrottledBackend"]

@@ -1,4 +1,4 @@
-"""An inactive user's sessions and tokens are refused anyway. Deleting them keeps them dead after a reactivation."""
+"""Deactivating a user deletes their sessions and tokens, so that these do not work again after a reactivation."""
 
 from typing import Any
 

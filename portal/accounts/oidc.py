@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.django_client import OAuth
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
@@ -13,6 +15,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
+from requests import RequestException
 
 from knowledge.errors import Refused
 from portal.accounts.identities import admit
@@ -25,10 +28,6 @@ def _with_provider(view: Callable[[HttpRequest, Any], HttpResponse]) -> Callable
 
     @wraps(view)
     def guarded(request: HttpRequest) -> HttpResponse:
-        from authlib.common.errors import AuthlibBaseError
-        from authlib.integrations.django_client import OAuth
-        from requests import RequestException
-
         if not settings.OIDC_ISSUER:
             raise Http404
         provider = OAuth().register(

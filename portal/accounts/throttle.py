@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from portal.models import SignInAttempt
 
 MINUTES = 15
-# Only the first is tight, so that a stranger cannot easily lock a person out, nor one typist a whole office.
+# Only the first is low. Otherwise a stranger could lock a person out, or one person's typos a whole office.
 LIMITS = {("account", "address"): 5, ("account",): 30, ("address",): 200}
 
 

@@ -30,7 +30,7 @@ class ChangePassword(SuccessMessageMixin[Any], views.PasswordChangeView):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label=_("What it is for"), max_length=100)
-    # Nothing lasts longer, since only a sign-in tells us that someone has left a group or the company.
+    # Tokens are short-lived, since only a sign-in tells us that someone has left a group or the company.
     days = forms.IntegerField(label=_("Days until it expires"), min_value=1, max_value=90, initial=30)
     may_write = forms.BooleanField(label=_("Let it change documents that I may edit"), required=False)
 

@@ -39,7 +39,7 @@ _LOADED = "sample.loaded"
 
 @transaction.atomic
 def load() -> list[tuple[str, str, str]]:
-    """Add the company, the first time only. Gives each user's role, name and password."""
+    """Add the company, the first time only. Returns each user's role, name and password."""
     if settings.PRODUCTION:
         raise Refused("The sample company is never added to your own database.")
     if not Record.objects.filter(kind=_LOADED).exists():
@@ -47,7 +47,7 @@ def load() -> list[tuple[str, str, str]]:
             _add_regulations(language)
         _group("Reviewers").permissions.add(Permission.objects.get_by_natural_key("review_walks", "agent", "walk"))
         chain.append(_LOADED, "", {})
-    return [_sign_in(role) for role in _GROUPS]
+    return [_ensure_user(role) for role in _GROUPS]
 
 
 def _add_regulations(language: str) -> None:
@@ -67,7 +67,7 @@ def _add_regulations(language: str) -> None:
                 raise Refused(f"{report['path']}: {report['error']}")
 
 
-def _sign_in(role: str) -> tuple[str, str, str]:
+def _ensure_user(role: str) -> tuple[str, str, str]:
     email, password = f"{role}@komorebi.example", generated_secret(settings.HOME, f"demo_{role}")[:16]
     user = User.objects.filter(email=email).first()
     if user is None:
