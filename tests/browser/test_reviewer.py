@@ -33,7 +33,7 @@ def test_from_a_revised_article_to_an_exported_walk(visit, accessible, company, 
     assert LEAVE_QUESTION in download.value.path().read_text(encoding="utf-8-sig")
 
     page.get_by_role("link", name=LEAVE_QUESTION).click()
-    expect(page.locator(".tree .left")).to_contain_text("出張旅費規程")
+    expect(page.locator(".tree .backtracked")).to_contain_text("出張旅費規程")
     expect(page.locator(".tree .cited")).to_contain_text("Article 1 Annual leave")
     page.locator("#move3").get_by_text("Exact text").click()
     expect(page.locator("#move3 pre")).to_contain_text("receive 20 days")

@@ -54,6 +54,16 @@ def test_pages_need_a_sign_in(client, db, path):
     assert client.get(path).url.startswith("/accounts/login/")
 
 
+def test_choosing_a_language_and_signing_out_need_no_sign_in(client, db):
+    assert client.post("/language/", {"language": "ja", "next": "/accounts/login/"}).url == "/accounts/login/"
+    assert client.post("/accounts/logout/").url == "/accounts/login/"
+
+
+def test_pages_stay_out_of_caches(client, company):
+    client.force_login(company.employee)
+    assert "no-store" in client.get("/documents/leave")["Cache-Control"]
+
+
 def test_the_page_for_a_crash_needs_no_request_or_database():
     assert "Something went wrong" in render_to_string("500.html")
 
