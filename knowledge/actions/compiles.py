@@ -25,9 +25,11 @@ def recompile(user: User | None, folder: Folder | None) -> None:
     """Rewrite every guide, and form the topics anew in folders where none is pinned. Old guides serve until then."""
     with write_transaction(user) as write:
         folders = managed_below(user, folder)
-        Node.objects.filter(folder__any=folders, section=None).update(digest="")
+        Node.objects.filter(folder__any=folders, section=None).update(input_hash="")
         pinned = Node.objects.filter(kind__in=GROUPS, document=None).exclude(pin="").values("folder")
-        Compile.objects.filter(folder__any=folders).exclude(folder__in=pinned).update(regroup=True, afresh=True)
+        Compile.objects.filter(folder__any=folders).exclude(folder__in=pinned).update(
+            needs_regroup=True, rebuild_groups=True
+        )
         mark_folders_stale(folders)
         write.log("tree.recompiled", folder=folder and folder.pk)
 

@@ -29,7 +29,10 @@ class Pin(models.TextChoices):
 
 
 class Node(models.Model):
-    """A top-level or restricted folder has no parent. A leaf has a section: so has a document of only one."""
+    """An entry in the tree. The node of a top-level or restricted folder has no parent.
+
+    A leaf is a node with a section. A document of only one section is itself a leaf.
+    """
 
     kind = models.CharField(max_length=8, choices=Kind.choices)
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+")
@@ -37,30 +40,30 @@ class Node(models.Model):
     document = models.ForeignKey(Document, models.DO_NOTHING, null=True, related_name="+")
     revision = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="+", db_index=False)
     section = models.OneToOneField(Section, models.DO_NOTHING, null=True, related_name="+")
-    also = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+", db_constraint=False)
-    slot = models.TextField(blank=True)  # What finds it again in its document's next revision.
-    rank = models.TextField(blank=True)  # Sorts siblings, and owes nothing to keys or to other folders.
+    see_also = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+", db_constraint=False)
+    match_key = models.TextField(blank=True)  # Matches it to a chapter or section of the document's next revision.
+    sort_key = models.TextField(blank=True)  # Not a primary key, so that other folders cannot affect siblings' order.
     folded = models.BooleanField(default=False)  # Its parent lists its children in its place.
 
     # Taken from the text.
     label = models.TextField(blank=True)
-    extract = models.TextField(blank=True)
+    extract = models.TextField(blank=True)  # Stands in for a guide that the model has not written.
     keywords = models.TextField(blank=True)  # What a document is clustered by.
-    fingerprint = models.CharField(max_length=32, blank=True)  # Of a document's text and structure from here down.
+    content_hash = models.CharField(max_length=32, blank=True)  # Of the document's text and structure below this node.
 
-    # Written by the model: the card in the call for its parent, which also reads its siblings.
-    caption = models.TextField(blank=True)  # A group's name. On a folder, that of the chain which is folded into it.
+    # Written by the compiler.
+    display_label = models.TextField(blank=True)  # The model's name for a group, or "A / B" for a folded subfolder.
     guide = models.TextField(blank=True)
-    card = models.TextField(blank=True)
-    digest = models.CharField(max_length=32, blank=True)  # Of the input of its last wholly successful call.
-    fault = models.TextField(blank=True)
+    card = models.TextField(blank=True)  # One line from the call for its parent, which also read its siblings.
+    input_hash = models.CharField(max_length=32, blank=True)  # Of the input of its last wholly successful call.
+    fault = models.TextField(blank=True)  # Why its last call failed.
 
     # Written by an admin.
-    pinned = models.TextField(blank=True)
+    pinned_text = models.TextField(blank=True)
     pin = models.CharField(max_length=8, choices=Pin.choices, blank=True)
 
     stale = models.BooleanField(default=False)  # The ancestors of a stale node are stale too.
-    version = models.PositiveIntegerField(default=0)  # A compile stores nothing for a node that has moved on.
+    version = models.PositiveIntegerField(default=0)  # A compile stores nothing if this has changed since it was read.
 
     objects = Hierarchy.as_manager()
 
@@ -79,23 +82,23 @@ class Node(models.Model):
 
 
 def keys_in(handles: Iterable[str], letter: str = "n") -> list[int]:
-    """The keys in nodes' handles, or with "s" in sections'. Other text is passed over."""
+    """The keys in nodes' handles, or with "s" in sections'. Other text is ignored."""
     return [int(handle[1:]) for handle in handles if re.fullmatch(rf"{letter}[1-9][0-9]{{0,17}}", handle)]
 
 
 class Compile(models.Model):
-    """A folder's pending work, and the account of its latest compile."""
+    """A folder's pending work, and what its latest compile used."""
 
     folder = models.OneToOneField(Folder, models.CASCADE, primary_key=True, related_name="compile")
-    since = models.DateTimeField(null=True)  # The first save that is waiting.
+    since = models.DateTimeField(null=True)  # The time of the first save that is still waiting.
     due = models.DateTimeField(null=True, db_index=True)  # None while nothing is pending.
-    regroup = models.BooleanField(default=False)  # Something has joined or left the folder.
-    afresh = models.BooleanField(default=False)  # Its topics are to be formed anew.
-    retry = models.DateTimeField(null=True, db_index=True)  # When the model is next asked for the guides that it owes.
+    needs_regroup = models.BooleanField(default=False)  # Something has joined or left the folder.
+    rebuild_groups = models.BooleanField(default=False)  # Its topics or runs are to be formed from scratch.
+    retry_at = models.DateTimeField(null=True, db_index=True)  # When the model is next asked for the missing guides.
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     finished = models.DateTimeField(null=True)
-    total = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)  # The nodes that the compile has to rewrite.
     calls = models.PositiveIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
@@ -114,6 +117,6 @@ class Shape(models.Model):
         return cls.objects.first() or cls(pk=1)
 
     def of(self, folder: Folder) -> "Shape":
-        widest = folder.max_children or self.max_children
-        top = min(folder.max_top or self.max_top, widest)
-        return Shape(max_children=widest, max_top=top, compact=folder.compact or self.compact)
+        max_children = folder.max_children or self.max_children
+        max_top = min(folder.max_top or self.max_top, max_children)
+        return Shape(max_children=max_children, max_top=max_top, compact=folder.compact or self.compact)

@@ -79,7 +79,7 @@ def recall(key: int | None, groups: Mapping[int | None, Sequence[int]], numbers:
     return Group(sorted(children, key=lambda child: min(members(child))), key)
 
 
-def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, afresh: bool = False) -> Group:
+def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, rebuild: bool = False) -> Group:
     """Group `size` members so that no group has over `widest` children, and the result at most `top`."""
     everyone: list[Item] = list(range(size))
     if size <= top:
@@ -111,7 +111,7 @@ def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, afr
     kept = _copy(before.subgroups[0] if len(before.children) == len(before.subgroups) == 1 else before)
     settled = [member for group in kept.subgroups for member in members(group)]
     # Groups that were formed on a small part of today's members say little about them.
-    if afresh or len(settled) * 3 < size or (isinstance(sorter, Runs) and settled != sorted(settled)):
+    if rebuild or len(settled) * 3 < size or (isinstance(sorter, Runs) and settled != sorted(settled)):
         kept = Group(build(everyone, top))
         _inherit(before, kept)
     result = Group([*kept.subgroups])
@@ -122,8 +122,8 @@ def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, afr
         lightest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
         items = [item for part in parts for item in ([Group(part)] if part is lightest else part)]
     result = Group(items)
-    if height(result) > 2 * ceil(log(size, widest)) + 1 and not afresh:  # Growth at one spot has made it lopsided.
-        return balance(size, before, sorter, widest, top, afresh=True)
+    if height(result) > 2 * ceil(log(size, widest)) + 1 and not rebuild:  # Growth at one spot has made it lopsided.
+        return balance(size, before, sorter, widest, top, rebuild=True)
     return result
 
 

@@ -72,11 +72,11 @@ def too_wide(entries: Iterable[TreeEntry]) -> set[str]:
 
 def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """For each topic, a few items that are filed under another but would fit here too."""
-    nodes = _readable(reader, Node.objects.filter(also__any=keys_in(ids), also__folder__any=reader.folder_ids))
+    nodes = _readable(reader, Node.objects.filter(see_also__any=keys_in(ids), see_also__folder__any=reader.folder_ids))
     entries, found = _entries(reader, nodes), defaultdict(list)
     for node in nodes:
-        if node.pk in entries and node.also_id != node.parent_id:
-            found[f"n{node.also_id}"].append(entries[node.pk])
+        if node.pk in entries and node.see_also_id != node.parent_id:
+            found[f"n{node.see_also_id}"].append(entries[node.pk])
     return {id: listed[:MOST_ALSO] for id, listed in found.items()}
 
 
@@ -149,7 +149,7 @@ def _document_nodes(reader: Reader, documents: Collection[int]) -> list[Node]:
 
 def _readable(reader: Reader, nodes: QuerySet[Node]) -> list[Node]:
     nodes = nodes.select_related("document", "revision").defer("keywords", "revision__text")
-    return sorted((node for node in nodes if node.folder_id in reader.folder_ids), key=lambda node: node.rank)
+    return sorted((node for node in nodes if node.folder_id in reader.folder_ids), key=lambda node: node.sort_key)
 
 
 def _in_force(reader: Reader, node: Node) -> bool:
@@ -171,8 +171,8 @@ def _entries(reader: Reader, nodes: Sequence[Node]) -> dict[int, TreeEntry]:
 
 
 def _entry(node: Node) -> TreeEntry:
-    pinned, extract = "" if node.pin == Pin.WITHHELD else node.pinned, node.extract.replace("\n", " ")
-    label = f"{node.label} {node.caption}".strip() if node.kind == Kind.RUN else node.caption or node.label
+    pinned, extract = "" if node.pin == Pin.WITHHELD else node.pinned_text, node.extract.replace("\n", " ")
+    label = f"{node.label} {node.display_label}".strip() if node.kind == Kind.RUN else node.display_label or node.label
     guide, about = pinned or node.card or node.guide or extract, pinned or node.guide or node.card or extract
     key = node.document.key if node.document else ""
     return TreeEntry(node.handle, node.kind, label, guide, node.folder_id, node.document_id, key, about)

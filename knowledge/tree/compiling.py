@@ -34,7 +34,7 @@ AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 def compile_due() -> None:
     """Compile every folder whose saves have paused, and that no other worker holds."""
     writer = Writer()
-    queue_owed_guides(Compile.objects.filter(retry__lte=timezone.now()))
+    queue_owed_guides(Compile.objects.filter(retry_at__lte=timezone.now()))
     while _round(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
         pass
 
@@ -51,13 +51,13 @@ def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
 
 def queue_owed_guides(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
-    owing = compiles.filter(retry__isnull=False)
+    owing = compiles.filter(retry_at__isnull=False)
     if claude.configured() and owing.exists():
         with write_transaction(None, changes_content=True):
             folders = set(owing.values_list("pk", flat=True))
-            owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, digest="")
+            owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, input_hash="")
             mark_stale(list(owed.values_list("pk", flat=True)), text_changed=False)
-            owing.update(retry=None)
+            owing.update(retry_at=None)
 
 
 def running() -> set[int]:
@@ -110,7 +110,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
     regroup(folders)
     stale = Node.objects.filter(folder__any=folders, stale=True)
     with write_transaction(None):
-        compiles = list(_unblocked(Compile.objects.filter(folder__any=folders, regroup=False)))
+        compiles = list(_unblocked(Compile.objects.filter(folder__any=folders, needs_regroup=False)))
         rows = list(stale.filter(folder__any=[c.pk for c in compiles]).values_list("pk", "parent", "version", "folder"))
         counts = Counter(folder for *_, folder in rows)
         for compile in compiles:
@@ -135,10 +135,10 @@ def _finish(folders: Collection[int]) -> None:
         for compile in compiles:
             compile.due, compile.since, compile.finished = None, None, now
             if not claude.configured():
-                compile.retry = now  # As soon as there is a model.
+                compile.retry_at = now  # As soon as there is a model.
             elif compile.pk not in faulty:
                 compile.attempts = 0
-            elif compile.retry is None:
-                compile.retry = now + min(FIRST_RETRY * 4 ** min(compile.attempts, 9), LAST_RETRY)
+            elif compile.retry_at is None:
+                compile.retry_at = now + min(FIRST_RETRY * 4 ** min(compile.attempts, 9), LAST_RETRY)
                 compile.attempts += 1
-        pgbulk.update(Compile, compiles, ["due", "since", "finished", "retry", "attempts"])
+        pgbulk.update(Compile, compiles, ["due", "since", "finished", "retry_at", "attempts"])

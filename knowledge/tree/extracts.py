@@ -26,7 +26,7 @@ _EXCEPTION = re.compile(
 )
 
 
-def fingerprint(*parts: str) -> str:
+def text_hash(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
 
 
@@ -49,7 +49,7 @@ def natural(text: str) -> str:
     return _NUMERALS.sub(lambda numeral: f"{len(digits := str(value(numeral[0]))):x}{digits}", text)
 
 
-def rank(label: str, key: str = "") -> str:
+def sort_key(label: str, key: str = "") -> str:
     """Sorts documents, then folders (which have no key), then appendices. Numbers decide, and failing those, keys."""
     place = "3" if _BACK_MATTER.search(label) else "1" if key else "2"
     order = f"0{natural(label)}\1{natural(key)}" if numbered(label) else f"1{natural(key or label)}"
@@ -71,7 +71,7 @@ def describe(node: Node, children: Sequence[Node]) -> None:
         names += child.extract.split("; ")[:share] if child.kind == Kind.RUN else [clip(_subject(child), NAME)]
     node.extract = clip("; ".join(dict.fromkeys(names)), LISTING)
     if node.kind in GROUPS and children:
-        node.rank = children[0].rank
+        node.sort_key = children[0].sort_key
         if node.kind == Kind.RUN:
             node.label = f"{_mark(children[0], 0)} – {_mark(children[-1], -1)}"
         elif folders := [child.label for child in children if child.kind == Kind.FOLDER]:

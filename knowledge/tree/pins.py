@@ -56,7 +56,7 @@ def pin(user: User, id: str, text: str, version: int) -> None:
             raise Refused(_("A guide can have up to %d characters.") % LONGEST)
         if text and node.version != version:
             raise Refused(_("The text below this guide changed while you were writing: look at it again."))
-        Node.objects.filter(pk=node.pk).update(pinned=text, pin=Pin.CURRENT if text else "")
+        Node.objects.filter(pk=node.pk).update(pinned_text=text, pin=Pin.CURRENT if text else "")
         write.log("guide.pinned" if text else "guide.unpinned", folder=node.folder_id, node=id)
 
 
@@ -66,16 +66,16 @@ def _named(ids: Collection[str]) -> QuerySet[Node]:
 
 def _guides(user: User, nodes: QuerySet[Node]) -> list[Guide]:
     found = []
-    for node in nodes.filter(folder__any=folder_ids(user, Level.EDIT)).select_related("parent").order_by("rank"):
+    for node in nodes.filter(folder__any=folder_ids(user, Level.EDIT)).select_related("parent").order_by("sort_key"):
         # A withheld pin may tell of content that this editor can no longer read.
-        pinned = node.pinned if node.pin != Pin.WITHHELD or user.is_superuser else ""
+        pinned = node.pinned_text if node.pin != Pin.WITHHELD or user.is_superuser else ""
         written = node.guide or node.card
         asked = node.parent if node.section_id and node.parent else node
         found.append(
             Guide(
                 id=node.handle,
                 folder=node.folder_id,
-                label=node.caption if node.kind == Kind.TOPIC and node.caption else node.label,
+                label=node.display_label if node.kind == Kind.TOPIC and node.display_label else node.label,
                 text=pinned or written or node.extract,
                 source="pinned" if pinned else "model" if written else "extracted",
                 fault="" if (node.card if node.section_id else node.guide) else explain(asked.fault),

@@ -72,7 +72,7 @@ def statuses(user: User) -> list[Status]:
     for row in _with_states(folders).select_related("folder").order_by("folder__name", "pk"):
         left, (fallbacks, fault) = stale.get(row.pk, 0), faults.get(row.pk, (0, ""))
         cause = _("The compiler stopped with %s: see the worker's log.") % row.error if row.error else explain(fault)
-        retry, total = row.due if row.error else row.retry if fallbacks else None, max(row.total, left)
+        retry, total = row.due if row.error else row.retry_at if fallbacks else None, max(row.total, left)
         account = row.finished, row.calls, row.input_tokens, row.output_tokens, row.cost
         found.append(Status(row.folder, row.state, total - left, total, fallbacks, cause, retry, *account))
     return found

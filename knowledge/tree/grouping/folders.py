@@ -20,7 +20,7 @@ OPENING = 2000  # The characters of a document by which it is clustered.
 
 def regroup(folders: Collection[int]) -> None:
     """Regroup those of the folders that need it. One that is written to meanwhile still needs it afterwards."""
-    waiting = Compile.objects.filter(folder__any=folders, regroup=True)
+    waiting = Compile.objects.filter(folder__any=folders, needs_regroup=True)
     if not waiting.exists():
         return
     with write_transaction(None):
@@ -30,13 +30,13 @@ def regroup(folders: Collection[int]) -> None:
         listings = Node.objects.filter(parent__any=[node.pk for node in nodes]).values_list("parent")
         sizes, grouped = dict(listings.annotate(Count("pk"))), {key for [key] in listings.filter(kind__in=GROUPS)}
         long = [n for n in nodes if n.pk in grouped or sizes.get(n.pk, 0) > shape.of(n.folder).max_children]
-        waiting.exclude(folder__any=[node.folder_id for node in long]).update(regroup=False, afresh=False)
+        waiting.exclude(folder__any=[node.folder_id for node in long]).update(needs_regroup=False, rebuild_groups=False)
     for node in long:
         regrouping = Regrouping(node, shape.of(node.folder))
         with write_transaction(None, changes_content=True):
             if Node.objects.filter(pk=node.pk, version=node.version).exists():
                 regrouping.store()
-                waiting.filter(folder=node.folder_id).update(regroup=False, afresh=False)
+                waiting.filter(folder=node.folder_id).update(needs_regroup=False, rebuild_groups=False)
 
 
 class Regrouping:
@@ -47,8 +47,8 @@ class Regrouping:
         stored = Node.objects.filter(folder=top.folder_id, document=None, kind__in=GROUPS)
         self.stored = {node.pk: node for node in stored}
         listed = Node.objects.filter(parent__any=[top.pk, *self.stored]).exclude(kind__in=GROUPS)
-        fields = ("kind", "parent", "also", "revision", "rank", "label", "extract", "keywords", "card")
-        self.members = sorted(listed.only(*fields), key=lambda node: node.rank)
+        fields = ("kind", "parent", "see_also", "revision", "sort_key", "label", "extract", "keywords", "card")
+        self.members = sorted(listed.only(*fields), key=lambda node: node.sort_key)
         self.below: dict[int | None, list[int]] = defaultdict(list)
         for node in (*self.stored.values(), *self.members):
             self.below[node.parent_id].append(node.pk)
@@ -85,11 +85,11 @@ class Regrouping:
                     reparented.append(child)
         for number, home in self.also.items():
             member, also = self.members[number], self.nodes[home].pk if home else None
-            if member.also_id != also:
-                member.also_id, changed[member.pk] = also, member
+            if member.see_also_id != also:
+                member.see_also_id, changed[member.pk] = also, member
         changed |= {node.pk: node for node in reparented if node.kind not in GROUPS}
-        pgbulk.update(Node, changed.values(), ["parent_id", "also_id", "keywords"])
-        pgbulk.update(Node, self.nodes.values(), ["parent_id", "kind", "label", "extract", "rank", "folded"])
+        pgbulk.update(Node, changed.values(), ["parent_id", "see_also_id", "keywords"])
+        pgbulk.update(Node, self.nodes.values(), ["parent_id", "kind", "label", "extract", "sort_key", "folded"])
         Node.objects.filter(pk__any=self.stored.keys() - {node.pk for node in self.nodes.values()}).delete()
         return reparented
 
@@ -105,8 +105,10 @@ class Regrouping:
 
     def _group(self) -> Group:
         before = recall(self.top.pk, self.below, {node.pk: number for number, node in enumerate(self.members)})
-        afresh = self.top.folder.compile.afresh or any(node.kind != self.kind for node in self.stored.values())
-        limits = self.shape.max_children, self.room, afresh
+        rebuild_groups = self.top.folder.compile.rebuild_groups or any(
+            node.kind != self.kind for node in self.stored.values()
+        )
+        limits = self.shape.max_children, self.room, rebuild_groups
         if self.kind == Kind.RUN:
             return balance(len(self.members), before, Runs(), *limits)
         from knowledge.tree.grouping.topics import Topics
@@ -139,7 +141,7 @@ class Regrouping:
 
     def _children(self, group: Group) -> Sequence[Node]:
         nodes = (self.members[child] if isinstance(child, int) else self.nodes[child] for child in group.children)
-        return sorted(nodes, key=lambda node: node.rank)
+        return sorted(nodes, key=lambda node: node.sort_key)
 
     def _compare(self) -> tuple[set[Group], set[Group]]:
         """The groups that have lost a member, and all whose members are not what they were."""

@@ -46,7 +46,9 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
 def _give_briefs(jobs: Sequence[Job]) -> None:
     """Decide which nodes need the model, and finish the others."""
     unwritten = search_only({job.node.folder_id for job in jobs})
-    wanted = [job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.digest)]
+    wanted = [
+        job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.input_hash)
+    ]
     leaves = [child.section_id for job in wanted for child in job.children if child.section_id]
     texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))
     briefs = {job.node.pk: _brief(job, texts) for job in wanted}
@@ -55,13 +57,16 @@ def _give_briefs(jobs: Sequence[Job]) -> None:
         carded = all(child.card for child in job.children if child.kind != Kind.FOLDER)
         node.fault = ""
         if brief and len(job.children) < 2 and not any(child.section_id for child in job.children):
-            node.guide, node.digest = "".join(child.guide for child in job.children), brief.digest  # Nothing to add.
-        elif brief and brief.digest == node.digest and carded:
+            node.guide, node.input_hash = (
+                "".join(child.guide for child in job.children),
+                brief.input_hash,
+            )  # Nothing to add.
+        elif brief and brief.input_hash == node.input_hash and carded:
             pass  # Its input is what it was.
         elif brief and claude.configured():
             job.brief = brief
         else:
-            node.guide = node.digest = ""
+            node.guide = node.input_hash = ""
 
 
 def _brief(job: Job, texts: Mapping[int, list[str]]) -> Brief:
@@ -72,7 +77,7 @@ def _brief(job: Job, texts: Mapping[int, list[str]]) -> Brief:
         [
             Child(child.label, text="\n".join(texts[child.section_id]))
             if child.section_id
-            else Child(child.caption or child.label, summary=child.guide)
+            else Child(child.display_label or child.label, summary=child.guide)
             for child in job.children
         ],
     )
@@ -85,19 +90,23 @@ def _store(jobs: Sequence[Job]) -> None:
         node.stale = False
         if node.kind == Kind.FOLDER and [(child.kind, child.pin) for child in job.children] == [(Kind.FOLDER, "")]:
             [only] = job.children
-            node.caption, node.extract = f"{node.label} / {only.caption or only.label}", only.extract
+            node.display_label, node.extract = f"{node.label} / {only.display_label or only.label}", only.extract
             Node.objects.filter(pk=only.pk).update(folded=True)
         if not (job.brief and written):
             continue
-        node.guide, node.fault, node.digest = written.guide, written.fault, "" if written.fault else job.brief.digest
+        node.guide, node.fault, node.input_hash = (
+            written.guide,
+            written.fault,
+            "" if written.fault else job.brief.input_hash,
+        )
         if node.kind in GROUPS and written.label:
-            node.caption = written.label
+            node.display_label = written.label
         for index, card in written.cards.items():
             # A card draws on the siblings, which a subfolder's readers may not be allowed to read.
             if (child := job.children[index]).kind != Kind.FOLDER:
                 child.card, words[child.pk] = card.line, card.words
                 carded.append(child)
-    columns = ["label", "extract", "caption", "guide", "digest", "fault", "stale"]
+    columns = ["label", "extract", "display_label", "guide", "input_hash", "fault", "stale"]
     pgbulk.update(Node, [job.node for job in jobs], columns)
     pgbulk.update(Node, carded, ["card"])
     # A leaf whose text is the same may have passed to a new revision's section in the meantime.

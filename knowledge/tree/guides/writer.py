@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils.translation import gettext, gettext_noop
 
 from knowledge import claude
-from knowledge.tree.extracts import clip, fingerprint
+from knowledge.tree.extracts import clip, text_hash
 
 if TYPE_CHECKING:
     from anthropic.types import Usage
@@ -40,8 +40,8 @@ class Brief:
     children: Sequence[Child]
 
     @property
-    def digest(self) -> str:
-        return fingerprint(self.name, *(part for c in self.children for part in (c.title, c.text, c.summary)))
+    def input_hash(self) -> str:
+        return text_hash(self.name, *(part for c in self.children for part in (c.title, c.text, c.summary)))
 
 
 @dataclass

@@ -8,7 +8,7 @@ from itertools import groupby, zip_longest
 from knowledge.models import Section
 from knowledge.models.tree import Kind, Node, Pin
 from knowledge.tree.balancing import Item, Runs, balance, recall
-from knowledge.tree.extracts import describe, fingerprint, opening
+from knowledge.tree.extracts import describe, text_hash, opening
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Layout:
 
     def __init__(self, previous: Sequence[Node], widest: int) -> None:
         self.widest = widest
-        self.slots = {node.slot: node for node in previous if node.kind != Kind.RUN}
+        self.slots = {node.match_key: node for node in previous if node.kind != Kind.RUN}
         self.runs = {node.pk: node for node in previous if node.kind == Kind.RUN}
         self.below: dict[int | None, list[int]] = defaultdict(list)
         for node in previous:
@@ -59,16 +59,16 @@ class Layout:
                 branches.append(self._enclose(node, self._chapters(inside, depth + 1)))
         return branches
 
-    def _node(self, kind: Kind, slot: str, label: str) -> Node:
-        node = self.slots.get(slot) or Node(kind=kind, slot=slot)
+    def _node(self, kind: Kind, match_key: str, label: str) -> Node:
+        node = self.slots.get(match_key) or Node(kind=kind, match_key=match_key)
         node.label = label
         return node
 
     def _leaf(self, node: Node, section: Section) -> Branch:
-        if self._changed(node, fingerprint(node.label, *section.paragraphs)):
+        if self._changed(node, text_hash(node.label, *section.paragraphs)):
             node.extract = opening(section.paragraphs)
-            node.card = node.guide = node.digest = node.fault = ""
-        node.section_id, node.rank, node.stale = section.pk, f"{section.position:06}", False
+            node.card = node.guide = node.input_hash = node.fault = ""
+        node.section_id, node.sort_key, node.stale = section.pk, f"{section.position:06}", False
         return Branch(node)
 
     def _enclose(self, node: Node, branches: list[Branch]) -> Branch:
@@ -88,15 +88,15 @@ class Layout:
         describe(node, below)
         if node.section_id:
             node.section_id, node.card = None, ""
-        node.rank = below[0].rank
-        node.stale |= self._changed(node, fingerprint(node.label, *(child.fingerprint for child in below)))
+        node.sort_key = below[0].sort_key
+        node.stale |= self._changed(node, text_hash(node.label, *(child.content_hash for child in below)))
         return Branch(node, children)
 
     @staticmethod
     def _changed(node: Node, now: str) -> bool:
-        if node.fingerprint == now:
+        if node.content_hash == now:
             return False
-        node.fingerprint, node.keywords, node.version = now, "", node.version + 1
+        node.content_hash, node.keywords, node.version = now, "", node.version + 1
         if node.pin == Pin.CURRENT:
             node.pin = Pin.CHANGED
         return True

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from knowledge.models import Document, Folder, Revision, Section
 from knowledge.models.tree import Compile, Kind, Node, Pin, Shape
-from knowledge.tree.extracts import rank
+from knowledge.tree.extracts import sort_key
 from knowledge.tree.nodes.chapters import Branch, Layout
 from knowledge.tree.nodes.folders import folder_nodes
 from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, erase_cards, mark_stale, set_words
@@ -31,7 +31,7 @@ def reshape(folder: Folder, before: Shape, now: Shape) -> None:
         sync_nodes(list(folder.documents.values_list("pk", flat=True)), force=True)
     limits = (before.max_children, before.max_top) != (now.max_children, now.max_top)
     if limits or before.compact != now.compact:
-        Compile.objects.filter(folder=folder).update(regroup=True, **({"afresh": True} if limits else {}))
+        Compile.objects.filter(folder=folder).update(needs_regroup=True, **({"rebuild_groups": True} if limits else {}))
         mark_stale([folder_nodes([folder.pk])[folder.pk].pk], text_changed=False)
 
 
@@ -64,20 +64,20 @@ def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
             continue
         if stays and top.revision_id == revision and not force:
             continue
-        old_fingerprint, old_rank = top.fingerprint, top.rank
+        old_hash, old_sort_key = top.content_hash, top.sort_key
         branch = Layout(previous, shape.of(document.folder).max_children).grow(title, sections[revision])
         top = branch.node
-        top.rank = rank(title, document.key)
+        top.sort_key = sort_key(title, document.key)
         for node in (nodes := list(branch.nodes())):
             node.folder_id, node.document_id, node.revision_id = document.folder_id, document.pk, revision
             if not stays:
                 node.stale, node.version = node.section_id is None, node.version + 1
         if not stays:
-            top.parent_id, top.also_id, top.pin = hosts[document.folder_id].pk, None, top.pin and Pin.WITHHELD
+            top.parent_id, top.see_also_id, top.pin = hosts[document.folder_id].pk, None, top.pin and Pin.WITHHELD
             moved += [top.pk] if top.pk else []
-        if not stays or top.fingerprint != old_fingerprint:
+        if not stays or top.content_hash != old_hash:
             changed.add(top.parent_id or 0)
-        if not stays or top.rank != old_rank:
+        if not stays or top.sort_key != old_sort_key:
             joined.add(document.folder_id)
         gone += {node.pk for node in previous} - {node.pk for node in nodes}
         tops.append(branch)

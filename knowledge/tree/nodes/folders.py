@@ -5,7 +5,7 @@ from collections.abc import Collection
 from knowledge.models import Folder
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
-from knowledge.tree.extracts import rank
+from knowledge.tree.extracts import sort_key
 from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, mark_folders_stale, mark_stale
 
 
@@ -16,12 +16,12 @@ def sync_folder_node(folder: Folder, before: Folder | None) -> None:
         return
     if before.inherits_from != folder.inherits_from:
         left = node.parent_id
-        node.parent_id, node.also_id, node.folded = _host(folder), None, False
-        node.save(update_fields=["parent", "also", "folded"])
+        node.parent_id, node.see_also_id, node.folded = _host(folder), None, False
+        node.save(update_fields=["parent", "see_also", "folded"])
         erase_above([left] if left else [])
         _rejoin_siblings(node)
     if before.name != folder.name:
-        Node.objects.filter(pk=node.pk).update(label=folder.name, rank=rank(folder.name))
+        Node.objects.filter(pk=node.pk).update(label=folder.name, sort_key=sort_key(folder.name))
         _rejoin_siblings(node)
     was_search_only = before.search_only or bool(search_only([before.parent_id or 0]))
     if was_search_only != bool(search_only([folder.pk])):
@@ -47,7 +47,7 @@ def folder_nodes(keys: Collection[int]) -> dict[int, Node]:
                 folder=folder,
                 parent=hosts.get(folder.inherits_from),
                 label=folder.name,
-                rank=rank(folder.name),
+                sort_key=sort_key(folder.name),
             )
             for folder in missing
             if folder.pk not in hosts

@@ -26,9 +26,9 @@ def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
     path = list(Node.objects.above(keys).values_list("pk", "folder"))
     nodes = Node.objects.filter(pk__any=[key for key, _ in path])
     nodes.update(stale=True, version=F("version") + 1)
-    if chains := list(nodes.filter(kind=Kind.FOLDER).exclude(caption="").values_list("pk", flat=True)):
+    if chains := list(nodes.filter(kind=Kind.FOLDER).exclude(display_label="").values_list("pk", flat=True)):
         # A collapsed chain of folders may have gained or lost a link.
-        Node.objects.filter(pk__any=chains).update(caption="")
+        Node.objects.filter(pk__any=chains).update(display_label="")
         Node.objects.filter(parent__any=chains).update(folded=False)
     if text_changed:
         nodes.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
@@ -46,7 +46,7 @@ def mark_folders_stale(folders: Collection[int]) -> None:
 
 
 def ask_to_regroup(folders: Iterable[int]) -> None:
-    Compile.objects.filter(folder__any=list(folders)).update(regroup=True)
+    Compile.objects.filter(folder__any=list(folders)).update(needs_regroup=True)
 
 
 def erase_above(keys: Collection[int]) -> None:
@@ -75,7 +75,7 @@ def erase_above(keys: Collection[int]) -> None:
 def erase(keys: Collection[int]) -> None:
     """Drop all that the model wrote in these nodes' calls."""
     if keys:
-        Node.objects.filter(pk__any=keys).update(caption="", guide="", digest="")
+        Node.objects.filter(pk__any=keys).update(display_label="", guide="", input_hash="")
         erase_cards(Node.objects.filter(parent__any=keys).exclude(card="").values_list("pk", flat=True))
 
 
@@ -102,7 +102,7 @@ def set_words(words: dict[int, str]) -> None:
 
 def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
     children = defaultdict(list)
-    for child in sorted(Node.objects.filter(parent__any=keys).defer("keywords"), key=lambda node: node.rank):
+    for child in sorted(Node.objects.filter(parent__any=keys).defer("keywords"), key=lambda node: node.sort_key):
         children[child.parent_id or 0].append(child)
     return children
 
@@ -115,10 +115,10 @@ def redescribe(nodes: Sequence[Node]) -> None:
     def visit(node: Node) -> Node:
         if node.pk not in fresh:
             return node
-        describe(fresh[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.rank))
+        describe(fresh[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.sort_key))
         return fresh[node.pk]
 
     for node in nodes:
         if node.parent_id not in fresh:
             visit(node)
-    pgbulk.update(Node, nodes, ["label", "extract", "rank"])
+    pgbulk.update(Node, nodes, ["label", "extract", "sort_key"])

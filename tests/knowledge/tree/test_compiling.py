@@ -101,7 +101,7 @@ def test_a_malformed_reply_leaves_extracts_and_is_retried_later(rules, employee,
     assert (state.state, state.fallbacks) == ("failed", 1)
     assert "malformed" in state.cause
     assert state.retry > timezone.now() + timedelta(minutes=4)
-    Compile.objects.update(retry=timezone.now())
+    Compile.objects.update(retry_at=timezone.now())
     writer.respond = sensitive
     sweep()
     assert entry(employee, "Leave").guide.startswith("card")
