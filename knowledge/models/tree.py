@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Self
 
 from django.db import models
@@ -84,6 +84,10 @@ class Node(models.Model):
 def keys_in(handles: Iterable[str], letter: str = "n") -> list[int]:
     """The keys in nodes' handles, or with "s" in sections'. Other text is ignored."""
     return [int(handle[1:]) for handle in handles if re.fullmatch(rf"{letter}[1-9][0-9]{{0,17}}", handle)]
+
+
+def nodes_named(handles: Collection[str]) -> models.QuerySet[Node]:
+    return Node.objects.filter(Q(pk__any=keys_in(handles), section=None) | Q(section__any=keys_in(handles, "s")))
 
 
 class Compile(models.Model):

@@ -34,7 +34,7 @@ AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 def compile_due() -> None:
     """Compile every folder whose saves have paused, and that no other worker holds."""
     writer = Writer()
-    queue_owed_guides(Compile.objects.filter(retry_at__lte=timezone.now()))
+    queue_missing_guides(Compile.objects.filter(retry_at__lte=timezone.now()))
     while _round(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
         pass
 
@@ -42,14 +42,14 @@ def compile_due() -> None:
 def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
     """Finish all pending work, waiting for the part that other workers hold. Gives the account of its own calls."""
     writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
-    queue_owed_guides(Compile.objects.all())
+    queue_missing_guides(Compile.objects.all())
     while pending.exists():
         if not _round(pending, writer, progress):
             time.sleep(POLL_SECONDS)
     return writer
 
 
-def queue_owed_guides(compiles: QuerySet[Compile]) -> None:
+def queue_missing_guides(compiles: QuerySet[Compile]) -> None:
     """Queue the guides that the model still owes in these folders."""
     owing = compiles.filter(retry_at__isnull=False)
     if claude.configured() and owing.exists():

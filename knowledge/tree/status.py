@@ -15,8 +15,7 @@ from django.db.models import Case, Count, Func, IntegerField, Max, QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from knowledge import claude, pricing
-from knowledge.access import folder_ids
-from knowledge.actions.compiles import managed_below
+from knowledge.access import folder_ids, require
 from knowledge.models import Folder, Level, Revision
 from knowledge.models.folders import search_only
 from knowledge.models.tree import Compile, Kind, Node
@@ -94,9 +93,16 @@ def _with_states(folders: Collection[int]) -> QuerySet[Any]:
     return Compile.objects.filter(folder__any=folders).annotate(state=state)
 
 
+def managed_below(user: User | None, folder: Folder | None) -> set[int]:
+    """What a full recompile covers: a folder, or with None all of them, and those below it that the user manages."""
+    require(user, Level.MANAGE, folder.pk if folder else None)
+    below = set(folder.subtree() if folder else Folder.objects.values_list("pk", flat=True))
+    return below & folder_ids(user, Level.MANAGE) if user else below
+
+
 def estimate(user: User | None, folder: Folder | None) -> Estimate:
-    """What `steering.recompile` would use, at three bytes of text to a token."""
-    folders = set(managed_below(user, folder))
+    """What a full recompile would use, at three bytes of text to a token."""
+    folders = managed_below(user, folder)
     if not claude.configured():
         return Estimate()
     nodes = Node.objects.filter(folder__any=folders - search_only(folders))

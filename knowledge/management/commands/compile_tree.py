@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
-from knowledge.actions import compiles
+from knowledge.actions import guides
 from knowledge.actions.documents import take_effect
 from knowledge.errors import Refused
 from knowledge.models import Folder
@@ -36,11 +36,11 @@ class Command(BaseCommand):
         if not (3 <= shape.get("max_children", 3) <= WIDEST and 2 <= shape.get("max_top", 2) <= WIDEST):
             raise Refused(_("--p must be from 3 to %(most)d, and --max-top from 2 to %(most)d.") % {"most": WIDEST})
         if shape:
-            compiles.set_standard_shape(**shape)
+            guides.set_standard_shape(**shape)
         if options["full"]:
             if (estimate := status.estimate(None, None)).calls:
                 self.stderr.write(_("Estimate: %(calls)d model calls, $%(cost).2f.") % asdict(estimate))
-            compiles.recompile(None, None)
+            guides.recompile(None, None)
         self.reported = time.monotonic()
         take_effect()
         writer = compile_now(self._progress)

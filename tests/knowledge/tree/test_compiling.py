@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from knowledge import pricing
 from knowledge.access import Reader
-from knowledge.actions import compiles
 from knowledge.actions.documents import set_withdrawn
 from knowledge.actions.folders import save_folder
+from knowledge.actions.guides import pin, recompile, retry
 from knowledge.errors import NotFound, Refused
 from knowledge.models.tree import Compile
 from knowledge.search import search
@@ -125,8 +125,8 @@ def test_a_model_that_is_down_is_not_hammered(rules, employee, editor, writer, s
     assert len(writer.requests) == FAILURES_IN_A_ROW
     assert "401" in status.statuses(editor)[0].cause
     with pytest.raises(NotFound):
-        compiles.retry(employee, rules)
-    compiles.retry(editor, rules)
+        retry(employee, rules)
+    retry(editor, rules)
     assert status.statuses(editor)[0].state == "waiting"
     writer.respond = sensitive
     assert compile_tree()["model_calls"] == 11
@@ -200,7 +200,7 @@ def test_a_full_recompile_is_estimated_and_counted(rules, employee, editor, writ
     notes(rules, 30)
     made, before, ids = calls(), shown(employee), topics(employee)
     with pytest.raises(NotFound):
-        compiles.recompile(editor, rules)
+        recompile(editor, rules)
     assert status.estimate(person("admin", is_superuser=True), rules).calls == made
     writer.usages.clear()
     assert compile_tree("--full")["model_calls"] == made
@@ -217,7 +217,7 @@ def test_a_pin_outlives_compiles_and_tells_when_the_text_below_changes(rules, em
     write(rules, "work", regulation(2, 2))
     ids = [entry(employee, label).id for label in ("Rules", "第1章 章名1", "第2章 章名2")]
     for guide in pins.guides(editor, ids).values():
-        pins.pin(editor, guide.id, "Ours", guide.version)
+        pin(editor, guide.id, "Ours", guide.version)
     compile_tree("--full")
     assert pins.needing_review(editor) == []
     seen = pins.guides(editor, ids)[ids[0]]
@@ -226,9 +226,9 @@ def test_a_pin_outlives_compiles_and_tells_when_the_text_below_changes(rules, em
     assert entry(employee, "第2章 章名2").guide == "Ours"
     assert {guide.label for guide in pins.needing_review(editor)} == {"Rules", "第2章 章名2"}
     with pytest.raises(Refused, match="changed"):
-        pins.pin(editor, seen.id, "Late", seen.version)
+        pin(editor, seen.id, "Late", seen.version)
     with pytest.raises(NotFound):
-        pins.pin(employee, seen.id, "", 0)
+        pin(employee, seen.id, "", 0)
     assert pins.guides(employee, ids) == {}
-    pins.pin(editor, seen.id, "", 0)
+    pin(editor, seen.id, "", 0)
     assert entry(employee, "Rules").guide.startswith("guide")

@@ -8,6 +8,7 @@ import pytest
 from knowledge.access import Reader
 from knowledge.actions.documents import move, set_withdrawn
 from knowledge.actions.folders import save_folder
+from knowledge.actions.guides import pin
 from knowledge.models import Folder
 from knowledge.models.tree import Node
 from knowledge.search import search
@@ -51,7 +52,7 @@ def test_guides_cards_words_and_pins_go_with_the_content(hide, employee, editor,
     compile_now()
     assert shown(employee).count("zqsecret") > 5
     [root] = pins.guides(editor, [entry(employee, "Rules").id]).values()
-    pins.pin(editor, root.id, "Also the zqsecret", root.version)
+    pin(editor, root.id, "Also the zqsecret", root.version)
     hide()
     for _ in ("in the gap", "after the compile"):
         assert "zqsecret" not in shown(employee) + repr(pins.needing_review(editor))

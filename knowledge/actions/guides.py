@@ -1,24 +1,35 @@
-"""What admins ask of the compiler. No user means the operator."""
-
-from collections.abc import Collection
+"""What admins ask of the tree: pinning guides, compiling again and changing its shape. No user means the operator."""
 
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from knowledge.access import folder_ids, require
+from knowledge.access import require
+from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
-from knowledge.models.tree import GROUPS, Compile, Node, Shape
+from knowledge.models.tree import GROUPS, Compile, Node, Pin, Shape, nodes_named
 from knowledge.transactions import write_transaction
-from knowledge.tree.compiling import queue_owed_guides
+from knowledge.tree.compiling import queue_missing_guides
 from knowledge.tree.nodes.documents import reshape
 from knowledge.tree.nodes.staleness import mark_folders_stale
+from knowledge.tree.status import managed_below
+
+LONGEST_GUIDE = 1000
 
 
-def managed_below(user: User | None, folder: Folder | None) -> Collection[int]:
-    """A folder, or with None all of them, and those below it that the user manages."""
-    require(user, Level.MANAGE, folder.pk if folder else None)
-    below = set(folder.subtree() if folder else Folder.objects.values_list("pk", flat=True))
-    return below & folder_ids(user, Level.MANAGE) if user else below
+def pin(user: User, id: str, text: str, version: int) -> None:
+    """Put an editor's words in place of a guide, or with no words give it back to the compiler."""
+    text = " ".join(text.replace("\0", "").split())
+    with write_transaction(user) as write:
+        if not (node := nodes_named([id]).first()):
+            raise NotFound
+        require(user, Level.EDIT, node.folder_id)
+        if len(text) > LONGEST_GUIDE:
+            raise Refused(_("A guide can have up to %d characters.") % LONGEST_GUIDE)
+        if text and node.version != version:
+            raise Refused(_("The text below this guide changed while you were writing: look at it again."))
+        Node.objects.filter(pk=node.pk).update(pinned_text=text, pin=Pin.CURRENT if text else "")
+        write.log("guide.pinned" if text else "guide.unpinned", folder=node.folder_id, node=id)
 
 
 def recompile(user: User | None, folder: Folder | None) -> None:
@@ -40,7 +51,7 @@ def retry(user: User | None, folder: Folder) -> None:
         require(user, Level.EDIT, folder.pk)
         compiles = Compile.objects.filter(folder=folder)
         compiles.exclude(error="").update(error="", due=timezone.now())
-        queue_owed_guides(compiles)
+        queue_missing_guides(compiles)
         write.needs_compile = True
 
 
