@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from agent.audit import chain
 from knowledge import claude
 from knowledge.access import Reader, folder_ids, user_named
-from knowledge.actions import compiles
+from knowledge.actions.guides import pin, recompile, retry
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Level
 from knowledge.models.tree import Kind, Pin
@@ -111,7 +111,7 @@ def compile_status(request: SignedIn, pk: int) -> HttpResponse:
     folders = EditableFolders(request.user)
     folder = folders.get(pk)
     if request.method == "POST":
-        (compiles.recompile if "full" in request.POST else compiles.retry)(request.user, folder)
+        (recompile if "full" in request.POST else retry)(request.user, folder)
         messages.success(request, _("“%s” is queued for compiling.") % folder.name)
         return redirect("admin:knowledge_node_queue")
     alone = replace(Reader.of(request.user), folder_ids=frozenset([pk]))
@@ -151,7 +151,7 @@ def _pin(user: User, id: str, text: str, version: int, seen: str) -> None:
         now = pins.guides(user, [id]).get(id)
         if now and now.source == "pinned" and now.text != seen:
             raise Refused(gettext("Someone else pinned this guide while you were writing. Your text is kept below."))
-        pins.pin(user, id, text, version)
+        pin(user, id, text, version)
 
 
 def _editor(request: SignedIn) -> Reader:

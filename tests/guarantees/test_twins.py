@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge.actions.compiles import recompile
+from knowledge.actions.guides import recompile
 from knowledge.tree.compiling import compile_now
 from tests.guarantees.histories import History, seeds
 from tests.guarantees.transcripts import compare, transcript

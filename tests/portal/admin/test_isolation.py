@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agent.models import SavedQuestion
 from knowledge.access import folder_ids
+from knowledge.actions import guides
 from knowledge.actions.documents import set_withdrawn
 from knowledge.actions.folders import delete_folder
 from knowledge.models import ContentVersion, Folder, Level
@@ -19,7 +20,6 @@ from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.prices import Price
 from knowledge.models.tree import Node
 from knowledge.sources import uploading
-from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
 from tests.company import BONUS, folder, group, write
 from tests.portal.admin.desk import Desk, routes, url
@@ -42,7 +42,7 @@ def test_nothing_that_happens_in_other_folders_shows_on_any_page(plant, manager)
     set_withdrawn(None, [plant.leave], True)
     uploading.process(uploading.submit(plant.admin, vault, [("quasar.doc", b"old")]).pk)
     node = Node.objects.get(kind="folder", folder=vault)
-    pins.pin(plant.admin, f"n{node.pk}", "All about quasar", node.version)
+    guides.pin(plant.admin, f"n{node.pk}", "All about quasar", node.version)
     write(vault, spy.key, "# Quasar memo\n\nSee Article 1 of the Shift Rules, and Article 78 of the Shift Rules.")
 
     after = manager.crawl()

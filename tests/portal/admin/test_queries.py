@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from agent.evaluation import saved
 from agent.models import SavedQuestion
+from knowledge.actions import guides
 from knowledge.actions.folders import set_grant
 from knowledge.models import Level
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.tree import Node
 from knowledge.sources import uploading
-from knowledge.tree import pins
 from knowledge.tree.compiling import compile_now
 from tests.company import folder, group, person, write
 from tests.portal.admin.conftest import SHIFTS
@@ -33,7 +33,7 @@ def grow(plant, n):
     GlossaryEntry.objects.create(everyday=f"word{n}", official="leave")
     saved.run(SavedQuestion.objects.create(question="annual leave", asker=asker, gold=["leave"]).pk)
     node = Node.objects.get(kind="folder", folder=place)
-    pins.pin(plant.admin, f"n{node.pk}", "Memos.", node.version)
+    guides.pin(plant.admin, f"n{node.pk}", "Memos.", node.version)
     write(place, f"memo{n}", f"# Memo {n}\n\nDo see Article 1 of the Shift Rules.")
     compile_now()
 
