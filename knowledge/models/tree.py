@@ -80,6 +80,10 @@ class Node(models.Model):
         """The short opaque key by which a model names this node. A leaf goes by its section's."""
         return f"s{self.section_id}" if self.section_id else f"n{self.pk}"
 
+    def visible_pin(self) -> str:
+        """The pinned text, unless it is withheld: it may then tell of content that its readers can no longer read."""
+        return "" if self.pin == Pin.WITHHELD else self.pinned_text
+
 
 def keys_in(handles: Iterable[str], letter: str = "n") -> list[int]:
     """The keys in nodes' handles, or with "s" in sections'. Other text is ignored."""

@@ -1,5 +1,5 @@
 """The tree of guides.
 
-A save is followed at once by `planting` and `staleness`. Later, `compiling` takes each stale folder through `grouping`
-and `guides`. Readers use `browsing` and `export`; admins use `status`, `steering` and `pins`.
+A save updates `nodes` in its own transaction. Later, `compiling` takes each stale folder through `grouping` and
+`guides`. Readers use `browsing` and `export`; admins also see `status` and `pins`.
 """

@@ -6,6 +6,7 @@ Members are the numbers from 0, in their order. A group that overflows splits si
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import count, pairwise
 from math import ceil, log
@@ -17,14 +18,14 @@ Item: TypeAlias = "Group | int"
 @dataclass(eq=False)
 class Group:
     children: list[Item]
-    identity: int | None = None  # The key of the node that already stands for it.
+    node_id: int | None = None  # None until the group is stored.
 
     @property
     def subgroups(self) -> list["Group"]:
         return [child for child in self.children if isinstance(child, Group)]
 
     def descendants(self) -> Iterator["Group"]:
-        """The groups below this one, each before its own."""
+        """The groups below this one, each before its subgroups."""
         for group in self.subgroups:
             yield group
             yield from group.descendants()
@@ -38,7 +39,7 @@ def height(item: Item) -> int:
     return 0 if isinstance(item, int) else 1 + max(map(height, item.children))
 
 
-class Sorter(Protocol):
+class Strategy(Protocol):
     """Decides what belongs together."""
 
     fill: float  # How full a new group is made.
@@ -59,90 +60,90 @@ class Runs:
         return [items[start:end] for start, end in pairwise(len(items) * n // parts for n in range(parts + 1))]
 
     def place(self, top: Group, newcomers: list[int]) -> None:
-        holders = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
-        placed = sorted(holders)
+        group_of = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
+        placed = sorted(group_of)
         for newcomer in newcomers:
-            holders[placed[max(bisect(placed, newcomer) - 1, 0)]].children.append(newcomer)
-        for group in set(holders.values()):
+            group_of[placed[max(bisect(placed, newcomer) - 1, 0)]].children.append(newcomer)
+        for group in set(group_of.values()):
             group.children.sort(key=lambda child: min(members(child)))
 
 
-def recall(key: int | None, groups: Mapping[int | None, Sequence[int]], numbers: Mapping[int, int]) -> Group:
+def stored_group(key: int | None, groups: Mapping[int | None, Sequence[int]], numbers: Mapping[int, int]) -> Group:
     """The stored groups below a node, given each one's children and the numbers of the members that remain."""
     children: list[Item] = []
     for child in groups.get(key, ()):
         if child in numbers:
             children.append(numbers[child])
         elif child in groups:
-            below = recall(child, groups, numbers)
+            below = stored_group(child, groups, numbers)
             children += [below] if len(below.children) > 1 else below.children
     return Group(sorted(children, key=lambda child: min(members(child))), key)
 
 
-def balance(size: int, before: Group, sorter: Sorter, widest: int, top: int, rebuild: bool = False) -> Group:
-    """Group `size` members so that no group has over `widest` children, and the result at most `top`."""
-    everyone: list[Item] = list(range(size))
-    if size <= top:
-        return Group(everyone)
-    fill = max(2, int(widest * sorter.fill))
+def balance(
+    size: int, before: Group, strategy: Strategy, max_children: int, max_top: int, rebuild: bool = False
+) -> Group:
+    """Group `size` members so that no group has over `max_children` children, and the result at most `max_top`."""
+    all_members: list[Item] = list(range(size))
+    if size <= max_top:
+        return Group(all_members)
+    fill = max(2, int(max_children * strategy.fill))
 
     def build(items: list[Item], limit: int) -> list[Item]:
         if len(items) <= limit:
             return items
-        lowest = max(2, ceil(len(items) / fill))
-        levels = next(n for n in count(1) if limit * widest ** (n - 1) >= lowest)
-        # The top is made wide, since it is always on show. Further down, the levels share the width evenly.
-        parts = min(limit, max(ceil(lowest ** (1 / levels)), lowest // 3 if items is everyone else 0))
-        most = widest if levels == 1 else ceil(1.4 * len(items) / parts)
-        return [Group(build(part, widest)) if part[1:] else part[0] for part in sorter.divide(items, parts, most)]
+        bottom_groups = max(2, ceil(len(items) / fill))
+        levels = next(n for n in count(1) if limit * max_children ** (n - 1) >= bottom_groups)
+        # The top is made wide, since every reader sees it. Further down, the levels share the width evenly.
+        parts = min(limit, max(ceil(bottom_groups ** (1 / levels)), bottom_groups // 3 if items is all_members else 0))
+        most = max_children if levels == 1 else ceil(1.4 * len(items) / parts)
+        divided = strategy.divide(items, parts, most)
+        return [Group(build(part, max_children)) if part[1:] else part[0] for part in divided]
 
     def split(items: list[Item]) -> list[list[Item]]:
         parts = max(2, ceil(len(items) / fill))
-        return sorter.divide(items, parts, min(widest, ceil(1.3 * len(items) / parts), len(items) - 1))
+        return strategy.divide(items, parts, min(max_children, ceil(1.3 * len(items) / parts), len(items) - 1))
 
-    def mend(item: Item) -> list[Item]:
+    def split_overfull(item: Item) -> list[Item]:
         if isinstance(item, int):
             return [item]
-        children = [mended for child in item.children for mended in mend(child)]
-        parts = split(children) if len(children) > widest else [children]
-        heir = max(parts, key=len)
-        return [Group(part, item.identity if part is heir else None) if part[1:] else part[0] for part in parts]
+        children = [part for child in item.children for part in split_overfull(child)]
+        parts = split(children) if len(children) > max_children else [children]
+        largest = max(parts, key=len)
+        return [Group(part, item.node_id if part is largest else None) if part[1:] else part[0] for part in parts]
 
-    kept = _copy(before.subgroups[0] if len(before.children) == len(before.subgroups) == 1 else before)
-    settled = [member for group in kept.subgroups for member in members(group)]
+    kept = deepcopy(before.subgroups[0] if len(before.children) == len(before.subgroups) == 1 else before)
+    grouped = [member for group in kept.subgroups for member in members(group)]
     # Groups that were formed on a small part of today's members say little about them.
-    if rebuild or len(settled) * 3 < size or (isinstance(sorter, Runs) and settled != sorted(settled)):
-        kept = Group(build(everyone, top))
-        _inherit(before, kept)
+    if rebuild or len(grouped) * 3 < size or (isinstance(strategy, Runs) and grouped != sorted(grouped)):
+        kept = Group(build(all_members, max_top))
+        _reuse_nodes(before, kept)
     result = Group([*kept.subgroups])
-    sorter.place(result, sorted(set(range(size)).difference(members(result))))
-    items = [mended for child in result.children for mended in mend(child)]
-    while len(items) > top:
+    strategy.place(result, sorted(set(range(size)).difference(members(result))))
+    items = [part for child in result.children for part in split_overfull(child)]
+    while len(items) > max_top:  # Add a level above as few members as possible.
         parts = split(items)
-        lightest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
-        items = [item for part in parts for item in ([Group(part)] if part is lightest else part)]
+        smallest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
+        items = [item for part in parts for item in ([Group(part)] if part is smallest else part)]
     result = Group(items)
-    if height(result) > 2 * ceil(log(size, widest)) + 1 and not rebuild:  # Growth at one spot has made it lopsided.
-        return balance(size, before, sorter, widest, top, rebuild=True)
+    lopsided = height(result) > 2 * ceil(log(size, max_children)) + 1  # From growth at one spot.
+    if lopsided and not rebuild:
+        return balance(size, before, strategy, max_children, max_top, rebuild=True)
     return result
 
 
-def _copy(group: Group) -> Group:
-    return Group([child if isinstance(child, int) else _copy(child) for child in group.children], group.identity)
-
-
-def _inherit(before: Group, after: Group) -> None:
-    """A new group takes the identity of an old one with which it shares most of its members."""
-    holders, sizes = defaultdict(list), {}
+def _reuse_nodes(before: Group, after: Group) -> None:
+    """A new group takes the node, with its guide and pin, of an old one with which it shares half its members."""
+    groups_of, sizes = defaultdict(list), {}
     for old in before.descendants():
-        sizes[old] = len(held := members(old))
-        for member in held:
-            holders[member].append(old)
+        sizes[old] = len(own := members(old))
+        for member in own:
+            groups_of[member].append(old)
     matches = []
     for new in after.descendants():
-        held = members(new)
-        shared = Counter(old for member in held for old in holders[member])
-        matches += [(n / (len(held) + sizes[old] - n), old, new) for old, n in shared.items()]
+        own = members(new)
+        shared = Counter(old for member in own for old in groups_of[member])
+        matches += [(n / (len(own) + sizes[old] - n), old, new) for old, n in shared.items()]
     for overlap, old, new in sorted(matches, key=lambda match: -match[0]):
-        if overlap >= 0.5 and new.identity is None and sizes.pop(old, 0):
-            new.identity = old.identity
+        if overlap >= 0.5 and new.node_id is None and sizes.pop(old, 0):
+            new.node_id = old.node_id

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from knowledge.access import Reader
 from knowledge.models import Section
-from knowledge.models.tree import Kind, Node, Pin, keys_in
+from knowledge.models.tree import Kind, Node, keys_in
 from knowledge.tree.extracts import numbered
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -37,14 +37,14 @@ class TreeEntry:
 
 
 def roots(reader: Reader) -> list[TreeEntry]:
-    """The folders that the reader may read, and that hang in no other such folder."""
+    """The folders that the reader may read, and that are not listed in another such folder."""
     tops = reader.folders().exclude(inherits_from__any=reader.folder_ids, inherits_from__isnull=False)
     return list(_entries(reader, _readable(reader, Node.objects.filter(kind=Kind.FOLDER, folder__in=tops))).values())
 
 
 def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     """What lies directly below each node or document. Missing and forbidden IDs are left out."""
-    parents, documents = _resolve(reader, ids)
+    parents, documents = _look_up(reader, ids)
     below = defaultdict(list)
     keys = {node.pk for node in parents.values()}
     while keys:
@@ -58,7 +58,7 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     shown = {id: listing(parent.pk) for id, parent in parents.items()}
     for siblings in shown.values():
         _drop_common_exceptions(siblings)
-    entries = _shortened(reader, _entries(reader, [node for nodes in shown.values() for node in nodes]))
+    entries = _without_folder_names(reader, _entries(reader, [node for nodes in shown.values() for node in nodes]))
     found = {id: [entries[node.pk] for node in nodes if node.pk in entries] for id, nodes in shown.items()}
     sections = _sections(reader, documents.values())
     return found | {id: [*map(_section_entry, sections[key])] for id, key in documents.items() if key in sections}
@@ -92,22 +92,22 @@ def section_paths(reader: Reader, sections: Iterable[Section]) -> dict[int, list
         folder = Node.objects.filter(kind=Kind.FOLDER, folder=OuterRef("revision__document__folder")).values("pk")
         others = Section.objects.filter(pk__any=leafless, revision__document__withdrawn=False)
         starts.update(others.values_list("pk", Coalesce(Subquery(document), Subquery(folder), 0)))
-    found = _paths(reader, starts.values())
+    found = _paths_to(reader, starts.values())
     return {key: [entry for entry in found.get(starts.get(key, 0), ()) if not entry.is_leaf] for key in keys}
 
 
 def paths(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
-    """The way from the reader's root down to each node or document, which it includes."""
-    parents, documents = _resolve(reader, ids)
+    """The path from the reader's root down to each node or document, which it includes."""
+    parents, documents = _look_up(reader, ids)
     tops = {node.document_id: node.pk for node in _document_nodes(reader, documents.values())}
     starts = {id: node.pk for id, node in parents.items()} | {id: tops.get(key, 0) for id, key in documents.items()}
-    found = _paths(reader, starts.values())
+    found = _paths_to(reader, starts.values())
     return {id: found[start] for id, start in starts.items() if found[start]}
 
 
 def sections_under(reader: Reader, id: str) -> list[Section]:
     """The sections of a document, or of a chapter or run in one."""
-    parents, documents = _resolve(reader, [id])
+    parents, documents = _look_up(reader, [id])
     if id in documents:
         return _sections(reader, [documents[id]])[documents[id]]
     if id not in parents or not parents[id].document_id:
@@ -116,7 +116,8 @@ def sections_under(reader: Reader, id: str) -> list[Section]:
     return list(reader.sections().filter(pk__in=leaves).order_by("position"))
 
 
-def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]]:
+def _paths_to(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]]:
+    """For each node's key, the entries from the reader's root down to it."""
     nodes = {node.pk: node for node in _readable(reader, Node.objects.above(starts))}
     entries = _entries(reader, list(nodes.values()))
 
@@ -130,7 +131,7 @@ def _paths(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]
     return {start: path(start) for start in starts}
 
 
-def _resolve(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, Node], dict[str, int]]:
+def _look_up(reader: Reader, ids: Iterable[str]) -> tuple[dict[str, Node], dict[str, int]]:
     """The nodes that these IDs name, and the documents that have no listing for the reader's day."""
     ids = {id for id in ids if not UNSTORABLE.search(id)}
     nodes = {f"n{node.pk}": node for node in _readable(reader, Node.objects.filter(pk__any=keys_in(ids)))}
@@ -157,7 +158,7 @@ def _in_force(reader: Reader, node: Node) -> bool:
 
 
 def _entries(reader: Reader, nodes: Sequence[Node]) -> dict[int, TreeEntry]:
-    """Guides describe today's wording, so another day's has labels alone."""
+    """Guides describe today's wording, so the entries for any other day have only labels."""
     today = reader.day >= timezone.localdate()
     others = _sections(reader, [node.document_id for node in nodes if node.document_id and not _in_force(reader, node)])
     entries = {}
@@ -171,7 +172,7 @@ def _entries(reader: Reader, nodes: Sequence[Node]) -> dict[int, TreeEntry]:
 
 
 def _entry(node: Node) -> TreeEntry:
-    pinned, extract = "" if node.pin == Pin.WITHHELD else node.pinned_text, node.extract.replace("\n", " ")
+    pinned, extract = node.visible_pin(), node.extract.replace("\n", " ")
     label = f"{node.label} {node.display_label}".strip() if node.kind == Kind.RUN else node.display_label or node.label
     guide, about = pinned or node.card or node.guide or extract, pinned or node.guide or node.card or extract
     key = node.document.key if node.document else ""
@@ -185,10 +186,9 @@ def _section_entry(section: Section) -> TreeEntry:
 
 def _sections(reader: Reader, documents: Collection[int]) -> dict[int, list[Section]]:
     found = defaultdict(list)
-    for section in (
-        reader.sections().filter(revision__document__any=documents).order_by("position") if documents else ()
-    ):
-        found[section.revision.document_id].append(section)
+    if documents:
+        for section in reader.sections().filter(revision__document__any=documents).order_by("position"):
+            found[section.revision.document_id].append(section)
     return found
 
 
@@ -201,7 +201,7 @@ def _drop_common_exceptions(siblings: list[Node]) -> None:
             node.extract = first
 
 
-def _shortened(reader: Reader, entries: dict[int, TreeEntry]) -> dict[int, TreeEntry]:
+def _without_folder_names(reader: Reader, entries: dict[int, TreeEntry]) -> dict[int, TreeEntry]:
     """Below the folder 就業規則, the document “就業規則 第1条” is listed as “第1条”."""
     articles = {key: entry for key, entry in entries.items() if entry.kind == Kind.DOCUMENT and numbered(entry.label)}
     folders = reader.folders().inheritance({entry.folder for entry in articles.values()}) if articles else {}

@@ -1,4 +1,4 @@
-"""The compile queue. Postgres says what is pending, and a worker's locks die with its connection."""
+"""The compile queue. Postgres says what is pending, and releases a worker's locks when its connection ends."""
 
 import time
 from collections import Counter
@@ -35,29 +35,29 @@ def compile_due() -> None:
     """Compile every folder whose saves have paused, and that no other worker holds."""
     writer = Writer()
     queue_missing_guides(Compile.objects.filter(retry_at__lte=timezone.now()))
-    while _round(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
+    while _compile_ready(Compile.objects.filter(due__lte=timezone.now()), writer, lambda: None):
         pass
 
 
 def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
-    """Finish all pending work, waiting for the part that other workers hold. Gives the account of its own calls."""
+    """Finish all pending work, waiting for the part that other workers hold. The writer tells of the calls."""
     writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
     queue_missing_guides(Compile.objects.all())
     while pending.exists():
-        if not _round(pending, writer, progress):
+        if not _compile_ready(pending, writer, progress):
             time.sleep(POLL_SECONDS)
     return writer
 
 
 def queue_missing_guides(compiles: QuerySet[Compile]) -> None:
-    """Queue the guides that the model still owes in these folders."""
-    owing = compiles.filter(retry_at__isnull=False)
-    if claude.configured() and owing.exists():
+    """Queue the guides that the model has yet to write in these folders."""
+    incomplete = compiles.filter(retry_at__isnull=False)
+    if claude.configured() and incomplete.exists():
         with write_transaction(None, changes_content=True):
-            folders = set(owing.values_list("pk", flat=True))
-            owed = Node.objects.filter(folder__any=folders - search_only(folders), section=None, input_hash="")
-            mark_stale(list(owed.values_list("pk", flat=True)), text_changed=False)
-            owing.update(retry_at=None)
+            folders = set(incomplete.values_list("pk", flat=True))
+            missing = Node.objects.filter(folder__any=folders - search_only(folders), section=None, input_hash="")
+            mark_stale(list(missing.values_list("pk", flat=True)), text_changed=False)
+            incomplete.update(retry_at=None)
 
 
 def running() -> set[int]:
@@ -65,30 +65,31 @@ def running() -> set[int]:
     return {folder for [folder] in fetch(_HELD, locks=LOCKS)}
 
 
-def _round(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], None]) -> bool:
-    """Compile the folders that wait for no subfolder. Says whether there was one to be had."""
+def _compile_ready(pending: QuerySet[Compile], writer: Writer, progress: Callable[[], None]) -> bool:
+    """Compile the folders that wait for no subfolder. Returns whether there was one that no worker held."""
     ready = _unblocked(pending).values_list("pk", flat=True)
     worked = False
     # Enough to keep the calls flowing, and no more, so that other workers get their share.
-    for batch in _chunks(list(ready.order_by("due", "pk")), each_thread=2, without_model=200):
+    for batch in _chunks(list(ready.order_by("due", "pk")), per_thread=2, without_model=200):
         with try_locks(LOCKS, batch) as held:
             if folders := list(ready.filter(folder__any=held)):
-                _attempt(folders, writer, progress)
+                _compile_or_postpone(folders, writer, progress)
                 worked = True
     return worked
 
 
 def _unblocked(compiles: QuerySet[Compile]) -> QuerySet[Compile]:
+    """Those with no pending subfolder, whose guide they would need."""
     below = Compile.objects.filter(folder__inherits_from=OuterRef("pk"), due__isnull=False)
     return compiles.filter(~Exists(below))
 
 
-def _chunks(keys: list[int], each_thread: int, without_model: int) -> Iterator[list[int]]:
-    size = each_thread * max(settings.COMPILE_CONCURRENCY, 1) if claude.configured() else without_model
+def _chunks(keys: list[int], per_thread: int, without_model: int) -> Iterator[list[int]]:
+    size = per_thread * max(settings.COMPILE_CONCURRENCY, 1) if claude.configured() else without_model
     return (keys[start : start + size] for start in range(0, len(keys), size))
 
 
-def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
+def _compile_or_postpone(folders: Collection[int], writer: Writer, progress: Callable[[], None]) -> None:
     try:
         _compile(folders, writer, progress)
     except (OperationalError, InterfaceError):
@@ -97,7 +98,7 @@ def _attempt(folders: Collection[int], writer: Writer, progress: Callable[[], No
         # The one folder that cannot be compiled is found and put off, so that it does not hold up the others.
         if len(folders) > 1:
             for folder in folders:
-                _attempt([folder], writer, progress)
+                _compile_or_postpone([folder], writer, progress)
             return
         with write_transaction(None):
             failed = Compile.objects.filter(folder__any=folders)
@@ -118,7 +119,7 @@ def _compile(folders: Collection[int], writer: Writer, progress: Callable[[], No
         pgbulk.update(Compile, compiles, ["total", "error"])
     parents, versions = {key: parent for key, parent, *_ in rows}, {key: version for key, _, version, _ in rows}
     while parents:  # From the leaves up.
-        for chunk in _chunks(sorted(parents.keys() - parents.values()), each_thread=8, without_model=500):
+        for chunk in _chunks(sorted(parents.keys() - parents.values()), per_thread=8, without_model=500):
             rewrite({key: versions[key] for key in chunk}, writer)
             progress()
             for key in chunk:
@@ -135,7 +136,7 @@ def _finish(folders: Collection[int]) -> None:
         for compile in compiles:
             compile.due, compile.since, compile.finished = None, None, now
             if not claude.configured():
-                compile.retry_at = now  # As soon as there is a model.
+                compile.retry_at = now  # Its guides are queued as soon as there is a model.
             elif compile.pk not in faulty:
                 compile.attempts = 0
             elif compile.retry_at is None:

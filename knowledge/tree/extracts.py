@@ -50,13 +50,13 @@ def natural(text: str) -> str:
 
 
 def sort_key(label: str, key: str = "") -> str:
-    """Sorts documents, then folders (which have no key), then appendices. Numbers decide, and failing those, keys."""
+    """Documents come first, then folders (which have no key), then appendices: each by number, or else by key."""
     place = "3" if _BACK_MATTER.search(label) else "1" if key else "2"
     order = f"0{natural(label)}\1{natural(key)}" if numbered(label) else f"1{natural(key or label)}"
     return f"{place}{order}\1{key or label}"
 
 
-def opening(paragraphs: Sequence[str]) -> str:
+def section_extract(paragraphs: Sequence[str]) -> str:
     """A section's first sentence, and on a second line the first that makes an exception."""
     text = _MARKUP.sub("", "\n".join(paragraphs))
     first, *rest = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()] or [""]
@@ -64,7 +64,7 @@ def opening(paragraphs: Sequence[str]) -> str:
 
 
 def describe(node: Node, children: Sequence[Node]) -> None:
-    """Give a node the text that follows from its children, which come in order."""
+    """Set a node's extract from its children, which come in order. A group gets its label and sort key too."""
     names: list[str] = []
     share = max(2, 16 // max(len(children), 1))
     for child in children[:50]:
@@ -73,9 +73,9 @@ def describe(node: Node, children: Sequence[Node]) -> None:
     if node.kind in GROUPS and children:
         node.sort_key = children[0].sort_key
         if node.kind == Kind.RUN:
-            node.label = f"{_mark(children[0], 0)} – {_mark(children[-1], -1)}"
+            node.label = f"{_range_end(children[0], 0)} – {_range_end(children[-1], -1)}"
         elif folders := [child.label for child in children if child.kind == Kind.FOLDER]:
-            node.label = clip(", ".join(folders), 2 * NAME - 5)  # People's own names beat any that could be mined.
+            node.label = clip(", ".join(folders), 2 * NAME - 5)  # Folder names say more than extracted words.
         elif not node.label:
             node.label = clip(children[0].label, NAME).rstrip("…") + "…"
 
@@ -88,7 +88,8 @@ def _subject(node: Node) -> str:
     return node.label[number.end() :].strip(" 　.:_()（）") or node.extract or node.label if number else node.label
 
 
-def _mark(node: Node, end: int) -> str:
+def _range_end(node: Node, end: int) -> str:
+    """How a run's label names its first (0) or last (-1) child."""
     if node.kind == Kind.RUN:
         return node.label.split(" – ")[end]
     number = _BACK_MATTER.search(node.label) or _NUMBER.search(node.label)

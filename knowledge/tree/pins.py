@@ -43,10 +43,9 @@ def fallbacks(user: User, folder: Folder) -> list[Guide]:
 def _guides(user: User, nodes: QuerySet[Node]) -> list[Guide]:
     found = []
     for node in nodes.filter(folder__any=folder_ids(user, Level.EDIT)).select_related("parent").order_by("sort_key"):
-        # A withheld pin may tell of content that this editor can no longer read.
-        pinned = node.pinned_text if node.pin != Pin.WITHHELD or user.is_superuser else ""
+        pinned = node.pinned_text if user.is_superuser else node.visible_pin()
         written = node.guide or node.card
-        asked = node.parent if node.section_id and node.parent else node
+        described = node.parent if node.section_id and node.parent else node  # A leaf has no call of its own.
         found.append(
             Guide(
                 id=node.handle,
@@ -54,7 +53,7 @@ def _guides(user: User, nodes: QuerySet[Node]) -> list[Guide]:
                 label=node.display_label if node.kind == Kind.TOPIC and node.display_label else node.label,
                 text=pinned or written or node.extract,
                 source="pinned" if pinned else "model" if written else "extracted",
-                fault="" if (node.card if node.section_id else node.guide) else explain(asked.fault),
+                fault="" if (node.card if node.section_id else node.guide) else explain(described.fault),
                 pin=node.pin,
                 version=node.version,
             )

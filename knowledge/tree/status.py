@@ -1,9 +1,8 @@
 """What admins are told about the compiler and the tree."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from math import ceil
 from statistics import fmean
@@ -27,24 +26,6 @@ GUIDE_TOKENS, CARD_TOKENS, LEAVES_A_CALL = 150, 90, 7
 
 
 @dataclass(frozen=True)
-class Status:
-    """The counts are of the folder's own latest compile."""
-
-    folder: Folder
-    state: str  # waiting, running, failed or done.
-    done: int
-    total: int
-    fallbacks: int
-    cause: str
-    retry: datetime | None
-    finished: datetime | None
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: float
-
-
-@dataclass(frozen=True)
 class Estimate:
     calls: int = 0
     input_tokens: int = 0
@@ -61,20 +42,25 @@ class Measures:
     max_depth: int
 
 
-def statuses(user: User) -> list[Status]:
-    """One for each folder in which the user may edit."""
+def statuses(user: User) -> list[Any]:
+    """The `Compile` of each folder in which the user may edit.
+
+    Each also has its `state`, the counts of nodes `done` and of `fallbacks`, a failure's `cause`, and the next `retry`.
+    """
     folders = folder_ids(user, Level.EDIT)
     nodes = Node.objects.filter(folder__any=folders).values_list("folder")
-    stale = dict(nodes.filter(stale=True).annotate(Count("pk")))
+    stale = Counter(dict(nodes.filter(stale=True).annotate(Count("pk"))))
     faults = {key: rest for key, *rest in nodes.exclude(fault="").annotate(Count("pk"), Max("fault"))}
-    found = []
-    for row in _with_states(folders).select_related("folder").order_by("folder__name", "pk"):
-        left, (fallbacks, fault) = stale.get(row.pk, 0), faults.get(row.pk, (0, ""))
-        cause = _("The compiler stopped with %s: see the worker's log.") % row.error if row.error else explain(fault)
-        retry, total = row.due if row.error else row.retry_at if fallbacks else None, max(row.total, left)
-        account = row.finished, row.calls, row.input_tokens, row.output_tokens, row.cost
-        found.append(Status(row.folder, row.state, total - left, total, fallbacks, cause, retry, *account))
-    return found
+    rows = list(_with_states(folders).select_related("folder").order_by("folder__name", "pk"))
+    for row in rows:
+        row.total = max(row.total, stale[row.pk])
+        row.done = row.total - stale[row.pk]
+        row.fallbacks, fault = faults.get(row.pk, (0, ""))
+        if row.error:
+            row.cause, row.retry = _("The compiler stopped with %s: see the worker's log.") % row.error, row.due
+        else:
+            row.cause, row.retry = explain(fault), row.retry_at if row.fallbacks else None
+    return rows
 
 
 def tally(user: User) -> Counter[str]:
@@ -108,8 +94,8 @@ def estimate(user: User | None, folder: Folder | None) -> Estimate:
     nodes = Node.objects.filter(folder__any=folders - search_only(folders))
     leaves = nodes.exclude(section=None).count()
     calls = max(nodes.filter(section=None).count(), ceil(leaves / LEAVES_A_CALL)) if leaves else 0
-    planted = Revision.objects.filter(pk__in=nodes.filter(kind=Kind.DOCUMENT).values("revision"))
-    size = planted.aggregate(
+    revisions = Revision.objects.filter(pk__in=nodes.filter(kind=Kind.DOCUMENT).values("revision"))
+    size = revisions.aggregate(
         size=Sum(Func("text", "title", function="octet_length", arg_joiner=" || ", output_field=IntegerField()))
     )
     read = (size["size"] or 0) // 3 + calls * (len(PROMPT.encode()) // 3 + GUIDE_TOKENS)
@@ -120,25 +106,20 @@ def estimate(user: User | None, folder: Folder | None) -> Estimate:
 
 def measure(folders: Collection[int]) -> Measures:
     """The depth and width of the tree, as a reader of just these folders browses it."""
-    rows = list(Node.objects.filter(folder__any=folders).values_list("pk", "parent", "kind", "section", "folded"))
-    parents = {key: parent for key, parent, *_ in rows}
-    folded = {key for key, parent, *_, is_folded in rows if is_folded and parent in parents}
-
-    def lister(key: int) -> int:
-        return lister(parents[key]) if key in folded else key
-
-    shown = {key: lister(parent) for key, parent in parents.items() if key not in folded}
+    rows = Node.objects.filter(folder__any=folders).values_list("pk", "parent", "kind", "section", "folded", named=True)
+    nodes = {node.pk: node for node in rows}
+    shown = {key for key, node in nodes.items() if not (node.folded and node.parent in nodes)}
 
     @cache
-    def depth(key: int) -> int:
-        return depth(shown[key]) + 1 if shown[key] in shown else 0
+    def path(key: int) -> list[int]:
+        if key not in nodes:
+            return []
+        return path(nodes[key].parent) + ([key] if key in shown else [])
 
-    widths = Counter(parent for parent in shown.values() if parent in shown)
-    kinds = defaultdict(set)
-    for key, _parent, kind, *_rest in rows:
-        kinds[kind].add(key)
-    tops = Counter(shown[key] for key in kinds[Kind.TOPIC] - folded if shown[key] in kinds[Kind.FOLDER])
-    depths = [depth(key) for key, _parent, _kind, section, _folded in rows if section] or [0]
+    parents = {key: above[-1] for key in shown if (above := path(nodes[key].parent))}
+    widths = Counter(parents.values())
+    tops = Counter(up for key, up in parents.items() if (nodes[up].kind, nodes[key].kind) == (Kind.FOLDER, Kind.TOPIC))
+    depths = [len(path(node.parent)) for node in rows if node.section] or [0]
     return Measures(
         len(shown), max(widths.values(), default=0), max(tops.values(), default=0), round(fmean(depths), 2), max(depths)
     )

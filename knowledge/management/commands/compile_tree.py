@@ -17,7 +17,7 @@ from knowledge.tree.compiling import compile_now
 from knowledge.tree.guides.writer import explain
 
 PROGRESS_SECONDS = 5
-WIDEST = 1000
+MAX_WIDTH = 1000
 
 
 class Command(BaseCommand):
@@ -33,8 +33,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         shape = {name: options[name] for name in ("max_children", "max_top", "compact") if options[name] is not None}
-        if not (3 <= shape.get("max_children", 3) <= WIDEST and 2 <= shape.get("max_top", 2) <= WIDEST):
-            raise Refused(_("--p must be from 3 to %(most)d, and --max-top from 2 to %(most)d.") % {"most": WIDEST})
+        if not (3 <= shape.get("max_children", 3) <= MAX_WIDTH and 2 <= shape.get("max_top", 2) <= MAX_WIDTH):
+            raise Refused(_("--p must be from 3 to %(most)d, and --max-top from 2 to %(most)d.") % {"most": MAX_WIDTH})
         if shape:
             guides.set_standard_shape(**shape)
         if options["full"]:
@@ -51,8 +51,8 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(result) if options["json"] else plain)
         if faults:
             notice = _("%(cause)s Extracts stand in at %(count)d nodes, which will be tried again.")
-            notice %= {"cause": explain(writer.trouble or faults[0]), "count": len(faults)}
-            if writer.trouble:
+            notice %= {"cause": explain(writer.last_error or faults[0]), "count": len(faults)}
+            if writer.last_error:
                 raise Refused(notice)
             self.stderr.write(notice)
 

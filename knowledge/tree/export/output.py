@@ -10,7 +10,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.utils.translation import gettext as _
 
 from knowledge.access import Reader
-from knowledge.database import snapshot
 from knowledge.errors import Refused
 from knowledge.tree.export import skills
 
@@ -18,14 +17,14 @@ from knowledge.tree.export import skills
 def archive(reader: Reader) -> bytes:
     buffer = BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED) as zipped:
-        for path, text in _snapshot(reader).items():
+        for path, text in skills.files(reader).items():
             zipped.writestr(path, text)
     return buffer.getvalue()
 
 
 def write(reader: Reader, directory: Path) -> int:
-    """Replace an earlier export, so that nothing withdrawn lingers, and touch nothing else. Gives the skills' count."""
-    files = _snapshot(reader)
+    """Replace an earlier export, so that nothing withdrawn lingers, and touch nothing else. Counts the skills."""
+    files = skills.files(reader)
     old, new = _exported(directory), _parts(files["MANIFEST.json"])
     if foreign := sorted(part for part in new - old if (directory / part).exists()):
         raise Refused(_("“%s” is in the way and is not from an export: choose another directory.") % foreign[0])
@@ -40,12 +39,6 @@ def write(reader: Reader, directory: Path) -> int:
         for part in sorted(new, reverse=True):
             shutil.move(Path(name, part), directory / part)
     return len(new) - 2
-
-
-def _snapshot(reader: Reader) -> dict[str, str]:
-    """The files as of one moment, whatever is saved or compiled while they are made."""
-    with snapshot():
-        return skills.files(Reader.of(reader.user, reader.day))
 
 
 def _exported(directory: Path) -> set[str]:

@@ -19,11 +19,12 @@ from knowledge.search.keyword.words import KANJI, content_words
 from knowledge.tree.balancing import Group, Item, members
 
 KEYWORDS, DIMENSIONS, NEIGHBOURS, SAMPLE = 50, 96, 8, 2500
-ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9  # How like a second topic a member must be: outright, and beside its own.
+# A second topic must be this similar to a member, and have this share of the similarity of the member's own topic.
+ALSO_AT_LEAST, ALSO_SHARE = 0.5, 0.9
 _PHRASE = re.compile(rf"[々{KANJI}ァ-ヺー]{{2,12}}|[A-Za-z][A-Za-z-]{{2,24}}")
 
 Vectors = NDArray[np.float32]
-_threads = ThreadpoolController()  # Sums that are shared among threads round differently from run to run.
+_threads = ThreadpoolController()  # Used to keep to one thread: sums on several round differently from run to run.
 
 
 def keywords(title: str, text: str) -> str:
@@ -38,7 +39,7 @@ class Topics:
     fill = 0.75  # Leaves room to grow.
 
     def __init__(self, keywords: Sequence[str]) -> None:
-        # Two words in common keep the vocabulary from being empty.
+        # Two dummy words keep the vocabulary from being empty.
         weights = TfidfVectorizer(analyzer=str.split, sublinear_tf=True, dtype=np.float32, max_features=20_000)
         counts = weights.fit_transform(f"{each} - +" for each in keywords)
         sample = _sample(counts)
@@ -49,10 +50,10 @@ class Topics:
     def divide(self, items: list[Item], parts: int, most: int) -> list[list[Item]]:
         vectors = np.array([self._centre(item) for item in items])
         with _threads.limit(limits=1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-            vectors = _sharpened(vectors, neighbours=min(NEIGHBOURS, len(items) // parts // 3))
+            vectors = _smoothed(vectors, neighbours=min(NEIGHBOURS, len(items) // parts // 3))
             centres = KMeans(parts, n_init=3, random_state=0).fit(_sample(vectors)).cluster_centers_
-            likeness = vectors @ _unit(centres).T
-        choices, ordered = np.argsort(-likeness, kind="stable"), np.sort(likeness)
+            similarity = vectors @ _unit(centres).T
+        choices, ordered = np.argsort(-similarity, kind="stable"), np.sort(similarity)
         chosen: list[list[int]] = [[] for _ in range(parts)]
         # Those with the clearest preference choose first, so that a full topic turns away its doubtful members.
         for index in np.argsort(ordered[:, -2] - ordered[:, -1], kind="stable"):
@@ -60,33 +61,34 @@ class Topics:
         return [[items[index] for index in sorted(part)] for part in chosen if part]
 
     def place(self, top: Group, newcomers: list[int]) -> None:
-        for group, arrivals in list(self._descend(top, np.array(newcomers, int))):
-            group.children += arrivals
+        for group, placed in list(self._descend(top, np.array(newcomers, int))):
+            group.children += placed
 
-    def second_homes(self, top: Group, asked: Collection[int]) -> dict[int, Group]:
+    def see_also(self, top: Group, asked: Collection[int]) -> dict[int, Group]:
         """For those asked that fit another branch nearly as well as their own, the topic in it that they would join."""
-        homes = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
+        topic_of = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
         branches = top.subgroups
         found: dict[int, Group] = {}
         total = cache(lambda group: self.vectors[members(group)].sum(axis=0))
         for branch in branches if branches[1:] else ():
             others = Group([other for other in branches if other is not branch])
-            for group, arrivals in self._descend(others, np.array([m for m in members(branch) if m in asked], int)):
-                vectors = self.vectors[arrivals]
-                here = (vectors * _unit(np.array([total(homes[member]) for member in arrivals]) - vectors)).sum(axis=1)
+            for group, placed in self._descend(others, np.array([m for m in members(branch) if m in asked], int)):
+                vectors = self.vectors[placed]
+                here = (vectors * _unit(np.array([total(topic_of[member]) for member in placed]) - vectors)).sum(axis=1)
                 fits = vectors @ _unit(total(group)) >= np.maximum(ALSO_AT_LEAST, ALSO_SHARE * here)
-                found |= {member: group for member, fit in zip(arrivals, fits, strict=True) if fit}
+                found |= {member: group for member, fit in zip(placed, fits, strict=True) if fit}
         return found
 
-    def _descend(self, group: Group, arrivals: NDArray[np.int_]) -> Iterator[tuple[Group, list[int]]]:
-        if not len(arrivals):
+    def _descend(self, group: Group, placed: NDArray[np.int_]) -> Iterator[tuple[Group, list[int]]]:
+        """Take each member down through the nearest subgroups. Yields the lowest groups, with those that reach them."""
+        if not len(placed):
             return
         if not (below := group.subgroups):
-            yield group, arrivals.tolist()
+            yield group, placed.tolist()
             return
-        nearest = np.einsum("ad,gd->ag", self.vectors[arrivals], [self._centre(each) for each in below]).argmax(axis=1)
+        nearest = np.einsum("ad,gd->ag", self.vectors[placed], [self._centre(each) for each in below]).argmax(axis=1)
         for index, subgroup in enumerate(below):
-            yield from self._descend(subgroup, arrivals[nearest == index])
+            yield from self._descend(subgroup, placed[nearest == index])
 
     def _centre(self, item: Item) -> Vectors:
         return self.vectors[item] if isinstance(item, int) else _unit(self.vectors[members(item)].sum(axis=0))
@@ -112,14 +114,14 @@ def name(own: Counter[str], around: Counter[str]) -> str:
     return (", " if "".join(chosen).isascii() else "・").join(chosen)
 
 
-def _sharpened(vectors: Vectors, neighbours: int) -> Vectors:
-    """Take away what all have in common, and draw each towards its nearest, so that near twins are not parted."""
+def _smoothed(vectors: Vectors, neighbours: int) -> Vectors:
+    """Subtract the mean, and average each vector with its nearest, so that near duplicates share a topic."""
     vectors = _unit(vectors - vectors.mean(axis=0))
     if neighbours < 2 or len(vectors) > SAMPLE:
         return vectors
-    likeness = vectors @ vectors.T
-    nearest = np.argpartition(likeness, -neighbours)[:, -neighbours:]
-    return _unit((vectors[nearest] * np.take_along_axis(likeness, nearest, 1).clip(0)[..., None]).sum(axis=1))
+    similarity = vectors @ vectors.T
+    nearest = np.argpartition(similarity, -neighbours)[:, -neighbours:]
+    return _unit((vectors[nearest] * np.take_along_axis(similarity, nearest, 1).clip(0)[..., None]).sum(axis=1))
 
 
 def _sample(rows: Vectors) -> Vectors:

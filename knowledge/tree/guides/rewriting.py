@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import pgbulk
 from django.conf import settings
@@ -14,111 +13,89 @@ from knowledge.models.folders import search_only
 from knowledge.models.tree import GROUPS, Compile, Kind, Node
 from knowledge.transactions import write_transaction
 from knowledge.tree.extracts import describe
-from knowledge.tree.guides.writer import Brief, Child, Writer, Written
-from knowledge.tree.nodes.staleness import children_of, set_words
-
-
-@dataclass
-class Job:
-    node: Node
-    children: list[Node]
-    brief: Brief | None = None  # If the model is to be asked.
-    written: Written | None = None
+from knowledge.tree.guides.writer import Child, GuideInput, Writer, Written
+from knowledge.tree.nodes.staleness import children_of, set_words, still_current
 
 
 def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
     """Rewrite those of the nodes that are still at these versions. Their children must be done."""
     nodes = [node for node in Node.objects.filter(pk__any=versions) if node.version == versions[node.pk]]
     children = children_of(node.pk for node in nodes)
-    jobs = [Job(node, children[node.pk]) for node in nodes]
-    for job in jobs:
-        describe(job.node, job.children)
-    _give_briefs(jobs)
-    asking = [job for job in jobs if job.brief]
-    for job, written in zip(asking, writer.write([job.brief for job in jobs if job.brief]), strict=True):
-        job.written = written
+    for node in nodes:
+        describe(node, children[node.pk])
+    results = writer.write(_inputs_to_send(nodes, children))
     with write_transaction(None, changes_content=True):
-        current = dict(Node.objects.filter(pk__any=versions).values_list("pk", "version"))
-        _account(jobs)
-        _store([job for job in jobs if current.get(job.node.pk) == job.node.version])
+        _record_usage(nodes, results)
+        _store(still_current(nodes), children, results)
 
 
-def _give_briefs(jobs: Sequence[Job]) -> None:
-    """Decide which nodes need the model, and finish the others."""
-    unwritten = search_only({job.node.folder_id for job in jobs})
-    wanted = [
-        job for job in jobs if job.node.folder_id not in unwritten and (claude.configured() or job.node.input_hash)
-    ]
-    leaves = [child.section_id for job in wanted for child in job.children if child.section_id]
+def _inputs_to_send(nodes: Sequence[Node], children: Mapping[int, list[Node]]) -> dict[int, GuideInput]:
+    """The input of each node that needs the model. The others' guides are set here."""
+    excluded = search_only({node.folder_id for node in nodes})
+    guided = {node.pk for node in nodes if node.folder_id not in excluded and (claude.configured() or node.input_hash)}
+    leaves = [child.section_id for key in guided for child in children[key] if child.section_id]
     texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))
-    briefs = {job.node.pk: _brief(job, texts) for job in wanted}
-    for job in jobs:
-        node, brief = job.node, briefs.get(job.node.pk)
-        carded = all(child.card for child in job.children if child.kind != Kind.FOLDER)
-        node.fault = ""
-        if brief and len(job.children) < 2 and not any(child.section_id for child in job.children):
-            node.guide, node.input_hash = (
-                "".join(child.guide for child in job.children),
-                brief.input_hash,
-            )  # Nothing to add.
-        elif brief and brief.input_hash == node.input_hash and carded:
-            pass  # Its input is what it was.
-        elif brief and claude.configured():
-            job.brief = brief
+    to_send = {}
+    for node in nodes:
+        below, node.fault = children[node.pk], ""
+        source = _input(node, below, texts) if node.pk in guided else None
+        has_cards = all(child.card for child in below if child.kind != Kind.FOLDER)
+        if source and len(below) < 2 and not any(child.section_id for child in below):
+            node.guide, node.input_hash = "".join(child.guide for child in below), source.hash  # Nothing to add.
+        elif source and source.hash == node.input_hash and has_cards:
+            pass  # Its input has not changed.
+        elif source and claude.configured():
+            to_send[node.pk] = source
         else:
             node.guide = node.input_hash = ""
+    return to_send
 
 
-def _brief(job: Job, texts: Mapping[int, list[str]]) -> Brief:
+def _input(node: Node, children: Sequence[Node], texts: Mapping[int, list[str]]) -> GuideInput:
     # Nothing from above the node goes in: a subfolder's readers may not be its parent's.
     # Nor does any extract, which may quote a search-only folder further down.
-    return Brief(
-        "" if job.node.kind in GROUPS else job.node.label,
+    return GuideInput(
+        "" if node.kind in GROUPS else node.label,
         [
             Child(child.label, text="\n".join(texts[child.section_id]))
             if child.section_id
             else Child(child.display_label or child.label, summary=child.guide)
-            for child in job.children
+            for child in children
         ],
     )
 
 
-def _store(jobs: Sequence[Job]) -> None:
-    carded, words = [], {}
-    for job in jobs:
-        node, written = job.node, job.written
-        node.stale = False
-        if node.kind == Kind.FOLDER and [(child.kind, child.pin) for child in job.children] == [(Kind.FOLDER, "")]:
-            [only] = job.children
+def _store(nodes: Sequence[Node], children: Mapping[int, list[Node]], results: Mapping[int, Written]) -> None:
+    with_cards, words = [], {}
+    for node in nodes:
+        below, node.stale = children[node.pk], False
+        if node.kind == Kind.FOLDER and [(child.kind, child.pin) for child in below] == [(Kind.FOLDER, "")]:
+            [only] = below
             node.display_label, node.extract = f"{node.label} / {only.display_label or only.label}", only.extract
             Node.objects.filter(pk=only.pk).update(folded=True)
-        if not (job.brief and written):
+        if not (written := results.get(node.pk)):
             continue
-        node.guide, node.fault, node.input_hash = (
-            written.guide,
-            written.fault,
-            "" if written.fault else job.brief.input_hash,
-        )
+        node.guide, node.fault = written.guide, written.fault
+        node.input_hash = "" if written.fault else written.input_hash
         if node.kind in GROUPS and written.label:
             node.display_label = written.label
         for index, card in written.cards.items():
             # A card draws on the siblings, which a subfolder's readers may not be allowed to read.
-            if (child := job.children[index]).kind != Kind.FOLDER:
+            if (child := below[index]).kind != Kind.FOLDER:
                 child.card, words[child.pk] = card.line, card.words
-                carded.append(child)
-    columns = ["label", "extract", "display_label", "guide", "input_hash", "fault", "stale"]
-    pgbulk.update(Node, [job.node for job in jobs], columns)
-    pgbulk.update(Node, carded, ["card"])
+                with_cards.append(child)
+    pgbulk.update(Node, nodes, ["label", "extract", "display_label", "guide", "input_hash", "fault", "stale"])
+    pgbulk.update(Node, with_cards, ["card"])
     # A leaf whose text is the same may have passed to a new revision's section in the meantime.
     leaves = Node.objects.filter(pk__any=words).values_list("pk", "section")
     set_words({section: words[key] for key, section in leaves if section})
 
 
-def _account(jobs: Sequence[Job]) -> None:
+def _record_usage(nodes: Sequence[Node], results: Mapping[int, Written]) -> None:
     usages, price = defaultdict(list), pricing.price_of(settings.COMPILE_MODEL)
-    for job in jobs:
-        for usage in job.written.usages if job.written else ():
-            usages[job.node.folder_id].append(usage)
+    for node in nodes:
+        for usage in results[node.pk].usages if node.pk in results else ():
+            usages[node.folder_id].append(usage)
     for folder, used in usages.items():
         Compile.objects.filter(folder=folder).update(
             calls=F("calls") + len(used),

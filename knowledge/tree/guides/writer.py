@@ -1,7 +1,7 @@
 """Asking the model for a node's label and guide, and for its children's cards. Nothing here touches the database."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,19 +28,19 @@ MALFORMED = gettext_noop("The model's reply was malformed or incomplete.")
 @dataclass(frozen=True)
 class Child:
     title: str
-    text: str = ""  # A leaf's, in full.
-    summary: str = ""  # Any other's guide, if it has one.
+    text: str = ""  # The whole text of a leaf.
+    summary: str = ""  # The guide of any other child, if it has one.
 
 
 @dataclass(frozen=True)
-class Brief:
-    """Everything that a node's guide is a function of."""
+class GuideInput:
+    """Everything that the model is told about one node."""
 
     name: str
     children: Sequence[Child]
 
     @property
-    def input_hash(self) -> str:
+    def hash(self) -> str:
         return text_hash(self.name, *(part for c in self.children for part in (c.title, c.text, c.summary)))
 
 
@@ -52,6 +52,9 @@ class Card:
 
 @dataclass
 class Written:
+    """What the model wrote for one node."""
+
+    input_hash: str
     label: str = ""
     guide: str = ""
     cards: dict[int, Card] = field(default_factory=dict)  # By the child's index.
@@ -61,45 +64,46 @@ class Written:
 
 
 class Writer:
-    """The model, for the length of one compile."""
+    """Calls the model, and counts the calls and failures of one compile."""
 
     def __init__(self) -> None:
         self.calls = 0
         self.failures = 0
-        self.trouble = ""  # Why a call last failed outright.
+        self.last_error = ""
 
-    def write(self, briefs: Sequence[Brief]) -> list[Written]:
+    def write(self, inputs: Mapping[int, GuideInput]) -> dict[int, Written]:
+        """The result for each node's input, under the same key."""
         with ThreadPoolExecutor(max(settings.COMPILE_CONCURRENCY, 1)) as threads:
-            results = list(threads.map(self._write, briefs))
-        self.calls += sum(written.calls for written in results)
+            results = dict(zip(inputs, threads.map(self._write, inputs.values()), strict=True))
+        self.calls += sum(written.calls for written in results.values())
         return results
 
-    def _write(self, brief: Brief) -> Written:
+    def _write(self, source: GuideInput) -> Written:
         """Whatever is usable in the model's replies. More text than one call holds is read in several."""
-        written = Written()
-        for batch in _batches(brief.children):
+        written = Written(source.hash)
+        for batch in _batches(source.children):
             items = [
                 {"n": n, "title": child.title} | ({"text": child.text} if child.text else {"summary": child.summary})
                 for n, (_, child) in enumerate(batch, 1)
             ]
-            context = {key: text for key, text in (("name", brief.name), ("so_far", written.guide)) if text}
+            context = {key: text for key, text in (("name", source.name), ("so_far", written.guide)) if text}
             reply = self._call(context | {"items": items}, written)
             written.label, written.guide = _line(reply, "label", LABEL_BYTES), _line(reply, "guide", GUIDE_BYTES)
-            whole = bool(written.label and written.guide)
+            complete = bool(written.label and written.guide)
             for n, (index, child) in enumerate(batch, 1):
-                if not (card := _card(_part(reply.get("cards"), str(n)))):
-                    whole &= not (child.text or child.summary)  # Of a bare title there may be nothing to say.
+                if not (card := _card(_field(reply.get("cards"), str(n)))):
+                    complete &= not (child.text or child.summary)  # A child that is only a title needs no card.
                 elif index in written.cards:
                     written.cards[index].words += f", {card.words}"  # A later piece of a long text.
                 else:
                     written.cards[index] = card
-            if not whole:
+            if not complete:
                 written.fault = written.fault or MALFORMED
         return written
 
     def _call(self, message: dict[str, Any], written: Written) -> dict[str, Any]:
         if self.failures >= FAILURES_IN_A_ROW:
-            written.fault = self.trouble
+            written.fault = self.last_error
             return {}
         written.calls += 1
         try:
@@ -117,7 +121,7 @@ class Writer:
         except Exception as error:  # Cloud credentials fail with errors of their own libraries.
             # Only the kind is kept: the message could quote the request, and other folders show this fault too.
             status = getattr(error, "status_code", None)
-            self.trouble = written.fault = f"{UNREACHABLE} ({type(error).__name__}{f', {status}' if status else ''})"
+            self.last_error = written.fault = f"{UNREACHABLE} ({type(error).__name__}{f', {status}' if status else ''})"
             self.failures += 1
             return {}
         self.failures = 0
@@ -167,15 +171,15 @@ def _schema(items: int) -> dict[str, Any]:
     return record({"cards": cards, "guide": text, "label": text}) | {"$defs": {"card": card}}
 
 
-def _part(reply: object, key: str) -> object:
+def _field(reply: object, key: str) -> object:
     return reply.get(key) if isinstance(reply, dict) else None
 
 
 def _line(reply: object, key: str, size: int) -> str:
-    return clip(text, size) if isinstance(text := _part(reply, key), str) else ""
+    return clip(text, size) if isinstance(text := _field(reply, key), str) else ""
 
 
 def _card(reply: object) -> Card | None:
-    line, words = _line(reply, "line", LINE_BYTES), _part(reply, "words")
+    line, words = _line(reply, "line", LINE_BYTES), _field(reply, "words")
     listed = [word for word in (words if isinstance(words, list) else [words]) if isinstance(word, str)]
     return Card(line, clip(", ".join(listed), WORDS_BYTES)) if line else None

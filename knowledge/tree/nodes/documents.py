@@ -18,7 +18,7 @@ COLUMNS = [field.attname for field in Node._meta.concrete_fields if not field.pr
 
 
 def sync_nodes(documents: Sequence[int], *, force: bool = False) -> None:
-    """Give these documents the nodes of their wordings in force. A newcomer hangs directly under its folder."""
+    """Give these documents the nodes of their wordings in force. A new one is its folder's child until regrouped."""
     left: set[int] = set()
     for start in range(0, len(documents), BATCH):
         left |= _sync_batch(documents[start : start + BATCH], force)
@@ -26,7 +26,7 @@ def sync_nodes(documents: Sequence[int], *, force: bool = False) -> None:
 
 
 def reshape(folder: Folder, before: Shape, now: Shape) -> None:
-    """Follow a change in the limits that apply to a folder."""
+    """Update a folder's nodes after a change in the limits that apply to it."""
     if before.max_children != now.max_children:
         sync_nodes(list(folder.documents.values_list("pk", flat=True)), force=True)
     limits = (before.max_children, before.max_top) != (now.max_children, now.max_top)
@@ -36,7 +36,7 @@ def reshape(folder: Folder, before: Shape, now: Shape) -> None:
 
 
 def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
-    """Gives the nodes from which a document has departed."""
+    """Returns the nodes that have lost a document."""
     in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys, document__withdrawn=False)
     titles = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
     old, sections = defaultdict(list), defaultdict(list)
@@ -46,54 +46,54 @@ def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
     for section in texts.order_by("position"):
         sections[section.revision_id].append(section)
     documents = list(Document.objects.filter(pk__any=keys).select_related("folder"))
-    hosts, shape = folder_nodes({document.folder_id for document in documents}), Shape.standard()
-    planted = {node.pk: node.section_id for nodes in old.values() for node in nodes}
+    parents, shape = folder_nodes({document.folder_id for document in documents}), Shape.standard()
+    old_sections = {node.pk: node.section_id for nodes in old.values() for node in nodes}
 
     left, changed = set(), set()  # The nodes that have lost a document, and those with new text below.
-    joined = set()  # The folders in which a document needs a place.
-    moved, gone, tops = [], [], []  # The nodes that change folder, those to delete, and the documents laid out anew.
+    to_regroup = set()  # The folders that must be regrouped.
+    moved, gone, branches = [], [], []  # The nodes that change folder, those to delete, and the rebuilt documents.
     for document in documents:
         revision, title = titles.get(document.pk, (0, ""))
         previous, present = old[document.pk], bool(sections[revision])
         top = next((node for node in previous if node.kind == Kind.DOCUMENT), Node())
-        stays = top.folder_id == document.folder_id
-        if top.parent_id and not (present and stays):
+        same_folder = top.folder_id == document.folder_id
+        if top.parent_id and not (present and same_folder):
             left.add(top.parent_id)
         if not present:
             gone += [node.pk for node in previous]
             continue
-        if stays and top.revision_id == revision and not force:
+        if same_folder and top.revision_id == revision and not force:
             continue
         old_hash, old_sort_key = top.content_hash, top.sort_key
-        branch = Layout(previous, shape.of(document.folder).max_children).grow(title, sections[revision])
+        branch = Layout(previous, shape.of(document.folder).max_children).build(title, sections[revision])
         top = branch.node
         top.sort_key = sort_key(title, document.key)
         for node in (nodes := list(branch.nodes())):
             node.folder_id, node.document_id, node.revision_id = document.folder_id, document.pk, revision
-            if not stays:
+            if not same_folder:
                 node.stale, node.version = node.section_id is None, node.version + 1
-        if not stays:
-            top.parent_id, top.see_also_id, top.pin = hosts[document.folder_id].pk, None, top.pin and Pin.WITHHELD
+        if not same_folder:
+            top.parent_id, top.see_also_id, top.pin = parents[document.folder_id].pk, None, top.pin and Pin.WITHHELD
             moved += [top.pk] if top.pk else []
-        if not stays or top.content_hash != old_hash:
+        if not same_folder or top.content_hash != old_hash:
             changed.add(top.parent_id or 0)
-        if not stays or top.sort_key != old_sort_key:
-            joined.add(document.folder_id)
+        if not same_folder or top.sort_key != old_sort_key:
+            to_regroup.add(document.folder_id)
         gone += {node.pk for node in previous} - {node.pk for node in nodes}
-        tops.append(branch)
+        branches.append(branch)
 
-    _carry_words(planted, [node for branch in tops for node in branch.nodes() if node.pk], gone)
+    _carry_words(old_sections, [node for branch in branches for node in branch.nodes() if node.pk], gone)
     Node.objects.filter(pk__any=gone).delete()
-    _store(tops)
+    _store(branches)
     erase_cards(moved)
-    ask_to_regroup(joined)
+    ask_to_regroup(to_regroup)
     mark_stale(changed)
     return left
 
 
-def _carry_words(planted: dict[int, int | None], kept: list[Node], gone: list[int]) -> None:
-    """A card's words follow it to the new wording. None stay behind, where nothing would erase them."""
-    old = {key: section for key in (*gone, *(node.pk for node in kept)) if (section := planted[key])}
+def _carry_words(old_sections: dict[int, int | None], kept: list[Node], gone: list[int]) -> None:
+    """Move cards' words to the new wording's sections. On the old ones, nothing would ever erase them."""
+    old = {key: section for key in (*gone, *(node.pk for node in kept)) if (section := old_sections[key])}
     if old:
         words = dict(Section.objects.filter(pk__any=old.values()).values_list("pk", "words"))
         carried = {n.section_id: words[old[n.pk]] for n in kept if n.card and n.section_id and n.pk in old}
@@ -101,6 +101,7 @@ def _carry_words(planted: dict[int, int | None], kept: list[Node], gone: list[in
 
 
 def _store(level: list[Branch]) -> None:
+    """Save from the top down, since a child needs its parent's key."""
     while level:
         pgbulk.update(Node, [branch.node for branch in level if branch.node.pk], COLUMNS)
         Node.objects.bulk_create([branch.node for branch in level if not branch.node.pk], BATCH)

@@ -1,4 +1,4 @@
-"""A folder's own node, and where it hangs."""
+"""A folder's own node, and its place in the tree."""
 
 from collections.abc import Collection
 
@@ -10,19 +10,19 @@ from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, mark_fol
 
 
 def sync_folder_node(folder: Folder, before: Folder | None) -> None:
-    """Follow a folder's creation, or a change of its name, place, restriction or search-only mark."""
+    """Update the tree after a folder's creation, or a change of its name, place, restriction or search-only mark."""
     node = folder_nodes([folder.pk])[folder.pk]
     if before is None:
         return
     if before.inherits_from != folder.inherits_from:
         left = node.parent_id
-        node.parent_id, node.see_also_id, node.folded = _host(folder), None, False
+        node.parent_id, node.see_also_id, node.folded = _parent_node(folder), None, False
         node.save(update_fields=["parent", "see_also", "folded"])
         erase_above([left] if left else [])
-        _rejoin_siblings(node)
+        _regroup_siblings(node)
     if before.name != folder.name:
         Node.objects.filter(pk=node.pk).update(label=folder.name, sort_key=sort_key(folder.name))
-        _rejoin_siblings(node)
+        _regroup_siblings(node)
     was_search_only = before.search_only or bool(search_only([before.parent_id or 0]))
     if was_search_only != bool(search_only([folder.pk])):
         mark_folders_stale(folder.subtree())
@@ -40,33 +40,34 @@ def folder_nodes(keys: Collection[int]) -> dict[int, Node]:
     """These folders' nodes, made where they are missing."""
     nodes = {node.folder_id: node for node in Node.objects.filter(kind=Kind.FOLDER, folder__any=keys)}
     if missing := list(Folder.objects.filter(pk__any=set(keys) - nodes.keys())):
-        hosts = folder_nodes({folder.parent_id for folder in missing if folder.parent_id})
+        parents = folder_nodes({folder.parent_id for folder in missing if folder.parent_id})
         new = {
             folder.pk: Node(
                 kind=Kind.FOLDER,
                 folder=folder,
-                parent=hosts.get(folder.inherits_from),
+                parent=parents.get(folder.inherits_from),
                 label=folder.name,
                 sort_key=sort_key(folder.name),
             )
             for folder in missing
-            if folder.pk not in hosts
+            if folder.pk not in parents  # Otherwise the recursive call has made it.
         }
         Node.objects.bulk_create(new.values())
         Compile.objects.bulk_create(Compile(folder_id=key) for key in new)
         ask_to_regroup({node.parent.folder_id for node in new.values() if node.parent})
         mark_stale({node.parent.pk for node in new.values() if node.parent})
-        nodes |= hosts | new
+        nodes |= parents | new
     return nodes
 
 
-def _host(folder: Folder) -> int | None:
+def _parent_node(folder: Folder) -> int | None:
+    """A restricted folder has none, so that nothing from it reaches the guides of the folder above."""
     return folder_nodes([folder.inherits_from])[folder.inherits_from].pk if folder.inherits_from else None
 
 
-def _rejoin_siblings(node: Node) -> None:
-    """Have a folder placed among its siblings."""
+def _regroup_siblings(node: Node) -> None:
+    """Have the compiler find a moved or renamed folder its place, and rewrite the guides above it."""
+    mark_stale([node.pk], text_changed=False)
     if node.parent_id:
         ask_to_regroup(Node.objects.filter(pk=node.parent_id).values_list("folder", flat=True))
-    mark_stale([node.pk], text_changed=False)
-    mark_stale([node.parent_id] if node.parent_id else [])
+        mark_stale([node.parent_id])

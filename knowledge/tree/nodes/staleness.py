@@ -26,10 +26,10 @@ def mark_stale(keys: Collection[int], *, text_changed: bool = True) -> None:
     path = list(Node.objects.above(keys).values_list("pk", "folder"))
     nodes = Node.objects.filter(pk__any=[key for key, _ in path])
     nodes.update(stale=True, version=F("version") + 1)
-    if chains := list(nodes.filter(kind=Kind.FOLDER).exclude(display_label="").values_list("pk", flat=True)):
-        # A collapsed chain of folders may have gained or lost a link.
-        Node.objects.filter(pk__any=chains).update(display_label="")
-        Node.objects.filter(parent__any=chains).update(folded=False)
+    if merged := list(nodes.filter(kind=Kind.FOLDER).exclude(display_label="").values_list("pk", flat=True)):
+        # A folder shown as "A / B" may no longer hold only its subfolder.
+        Node.objects.filter(pk__any=merged).update(display_label="")
+        Node.objects.filter(parent__any=merged).update(folded=False)
     if text_changed:
         nodes.filter(pin=Pin.CURRENT).update(pin=Pin.CHANGED)
     now, compiles = timezone.now(), Compile.objects.filter(folder__any={folder for _, folder in path})
@@ -54,25 +54,22 @@ def erase_above(keys: Collection[int]) -> None:
     if not keys:
         return
     mark_stale(keys)
-    path = list(Node.objects.above(keys))
-    folders = {node.folder_id for node in path}
+    path = dict(Node.objects.above(keys).values_list("pk", "folder"))
+    nodes, folders = Node.objects.filter(pk__any=path), set(path.values())
     pins = Node.objects.filter(folder__any=folders).exclude(pin="")
     # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
     regrouped = Q(kind__in=GROUPS, document=None, pin=Pin.CHANGED)
-    pins.filter(Q(pk__any=[node.pk for node in path]) | regrouped).update(pin=Pin.WITHHELD)
+    pins.filter(Q(pk__any=path) | regrouped).update(pin=Pin.WITHHELD)
     ask_to_regroup(folders)
-    erase([node.pk for node in path])
-    groups = Node.objects.filter(pk__any=[node.pk for node in path], kind__in=GROUPS)
-    while groups.filter(~Exists(Node.objects.filter(parent=OuterRef("pk")))).delete()[0]:
+    erase_guides(path)
+    empty_groups = nodes.filter(~Exists(Node.objects.filter(parent=OuterRef("pk"))), kind__in=GROUPS)
+    while empty_groups.delete()[0]:  # Deleting one may empty its parent.
         pass
-    path = list(Node.objects.filter(pk__any=[node.pk for node in path]))
-    for node in path:
-        if node.kind == Kind.TOPIC:
-            node.label = ""
-    redescribe(path)
+    nodes.filter(kind=Kind.TOPIC).update(label="")
+    redescribe(list(nodes))
 
 
-def erase(keys: Collection[int]) -> None:
+def erase_guides(keys: Collection[int]) -> None:
     """Drop all that the model wrote in these nodes' calls."""
     if keys:
         Node.objects.filter(pk__any=keys).update(display_label="", guide="", input_hash="")
@@ -100,6 +97,12 @@ def set_words(words: dict[int, str]) -> None:
     documents.update(version=current_write.get().version)
 
 
+def still_current(nodes: Sequence[Node]) -> list[Node]:
+    """Those that no write has touched since they were read. Work on the others may draw on content that has left."""
+    versions = dict(Node.objects.filter(pk__any=[node.pk for node in nodes]).values_list("pk", "version"))
+    return [node for node in nodes if versions.get(node.pk) == node.version]
+
+
 def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
     children = defaultdict(list)
     for child in sorted(Node.objects.filter(parent__any=keys).defer("keywords"), key=lambda node: node.sort_key):
@@ -109,16 +112,16 @@ def children_of(keys: Iterable[int]) -> dict[int, list[Node]]:
 
 def redescribe(nodes: Sequence[Node]) -> None:
     """Extract these nodes' text again, children first."""
-    fresh = {node.pk: node for node in nodes}
-    children = children_of(fresh)
+    by_key = {node.pk: node for node in nodes}
+    children = children_of(by_key)
 
     def visit(node: Node) -> Node:
-        if node.pk not in fresh:
+        if node.pk not in by_key:
             return node
-        describe(fresh[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.sort_key))
-        return fresh[node.pk]
+        describe(by_key[node.pk], sorted(map(visit, children[node.pk]), key=lambda child: child.sort_key))
+        return by_key[node.pk]
 
     for node in nodes:
-        if node.parent_id not in fresh:
+        if node.parent_id not in by_key:
             visit(node)
     pgbulk.update(Node, nodes, ["label", "extract", "sort_key"])

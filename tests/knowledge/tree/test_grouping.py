@@ -3,13 +3,13 @@ import random
 import pytest
 
 from knowledge.tree.balancing import Group, Runs, balance, height, members
-from knowledge.tree.extracts import natural, numbered, opening
+from knowledge.tree.extracts import natural, numbered, section_extract
 from knowledge.tree.grouping.topics import Topics, keywords, name, phrases
 
 
 def renumbered(group, numbers):
     children = [numbers[c] if isinstance(c, int) else renumbered(c, numbers) for c in group.children]
-    return Group(children, group.identity)
+    return Group(children, group.node_id)
 
 
 def check(top, size, widest, most_top):
@@ -56,12 +56,12 @@ def test_topics_follow_the_subject_and_are_named_for_it(subjects):
     assert set(name(own, around).replace("・", ", ").split(", ")) <= set(subjects[0].split())
 
 
-def test_a_member_of_two_subjects_has_a_second_home():
+def test_a_member_of_two_subjects_is_listed_under_see_also():
     topics = Topics(["hotel flight"] * 8 + ["salary bonus"] * 8 + ["hotel flight salary bonus"])
     tree = balance(17, Group([]), topics, 12, 8)
-    [(member, home)] = topics.second_homes(tree, range(17)).items()
+    [(member, topic)] = topics.see_also(tree, range(17)).items()
     assert member == 16
-    assert member not in members(home)
+    assert member not in members(topic)
 
 
 def test_numbers_sort_by_value():
@@ -73,9 +73,9 @@ def test_numbers_sort_by_value():
 
 def test_an_extract_keeps_the_exception():
     assert (
-        opening(["1. 日当を支給する。額は別に定める。", "2. ただし、日帰りは除く。"])
+        section_extract(["1. 日当を支給する。額は別に定める。", "2. ただし、日帰りは除く。"])
         == "日当を支給する。\nただし、日帰りは除く。"
     )
-    assert opening(["**Meals** are [paid](x.md). Keep receipts. Alcohol is not, unless agreed."]) == (
+    assert section_extract(["**Meals** are [paid](x.md). Keep receipts. Alcohol is not, unless agreed."]) == (
         "Meals are paid.\nAlcohol is not, unless agreed."
     )
