@@ -41,9 +41,9 @@ from knowledge.search.keyword.words import (
 
 DEPTH = 50
 WITHOUT = {
-    "synonyms": patch.dict(query.KIN, {SYNONYM: 0}),
-    "pieces of words": patch.dict(query.KIN, {PIECE: 0}),
-    "readings": patch.dict(query.KIN, {READING: 0}),
+    "synonyms": patch.dict(query.RELATED, {SYNONYM: 0}),
+    "pieces of words": patch.dict(query.RELATED, {PIECE: 0}),
+    "readings": patch.dict(query.RELATED, {READING: 0}),
     "starter glossary": patch.object(query, "STARTER_GLOSSARY", 0),
     "filler and verbs": patch.multiple(query, FILLER=1, VERBS=1),
     "last sentence": patch.object(query, "BACKGROUND", 1),

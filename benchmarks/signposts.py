@@ -46,7 +46,7 @@ def measure(texts: list[str], questions: list[str], sizes: list[int]) -> None:
 
     def regulation(number: int) -> None:
         articles = (f"## Article {n}\n\n{text}" for n, text in enumerate(islice(rows, ARTICLES), 1))
-        write(shelf, f"reg-{number}", "\n\n".join([f"# Regulation {number}", *articles]))
+        write(subfolder, f"reg-{number}", "\n\n".join([f"# Regulation {number}", *articles]))
 
     def whole(question: str) -> None:
         signposts(reader, find(reader, [question]), TURN_TOKENS)
@@ -55,7 +55,7 @@ def measure(texts: list[str], questions: list[str], sizes: list[int]) -> None:
     for size in sizes:
         while made * ARTICLES < size:
             if made % 10 == 0:
-                shelf = folder(f"Shelf {made // 10}", top)
+                subfolder = folder(f"Folder {made // 10}", top)
             regulation(made := made + 1)
         connection.cursor().execute("ANALYZE")
         reader, loading._copy = Reader.of(user), loading.Copy()

@@ -53,8 +53,8 @@ def encode(title: str, trail: Sequence[str], label: str, paragraphs: Sequence[st
     )
     counts: dict[str, int] = {}
     for found, weight in fields:
-        for (form, kin, _), times in Counter(found).items():
-            for text in (form, *kin):
+        for (form, related, _), times in Counter(found).items():
+            for text in (form, *related):
                 counts[text] = counts.get(text, 0) + weight * times
     counts.pop(STOP.form, None)
     numbers = {text: term(text) for text in counts}
@@ -84,13 +84,13 @@ class Index:
     runs: tuple[Postings, ...] = ()  # Each is sorted, and at most half as long as the one before.
 
     def without(self, documents: Collection[int]) -> "Index":
-        """The documents' rows stay, in force on no day."""
+        """Hide these documents. Their rows stay, but are in force on no day."""
         rows = self.rows.copy()
         rows["until"][np.isin(rows["document"], list(documents))] = 0
         return replace(self, rows=rows)
 
     def mostly_replaced(self) -> bool:
-        """Whether building afresh would free more than half of the memory."""
+        """Whether building it again would free more than half of the memory."""
         return 2 * int(np.count_nonzero(self.rows["until"])) < len(self.rows)
 
     def plus(self, entries: Sequence[IndexedSection]) -> "Index":

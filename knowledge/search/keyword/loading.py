@@ -37,16 +37,13 @@ _lock = threading.Lock()
 def current(reader: Reader) -> Index:
     """An index that holds all that the reader may read, and other people's folders too: mask it before use."""
     global _copy
-    copy = _copy
-    if not copy.covers(reader) or copy.version < reader.version:
-        with _lock:
-            copy = _copy = _refreshed(_copy, reader)
-    return copy.index
+    with _lock:
+        if not _copy.covers(reader) or _copy.version < reader.version:
+            _copy = _refreshed(_copy, reader)
+        return _copy.index
 
 
 def _refreshed(copy: Copy, reader: Reader) -> Copy:
-    if copy.covers(reader) and copy.version >= reader.version:
-        return copy  # Another thread did it while this one waited.
     index, since = copy.index, copy.since
     if not copy.covers(reader):
         since = reader.day if reader.day >= timezone.localdate() else date.min

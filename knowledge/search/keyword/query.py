@@ -12,7 +12,7 @@ from knowledge.search.keyword.words import PIECE, READING, STOP, SYNONYM, VERB, 
 
 LONGEST = 4000  # Characters of a question that are searched for.
 
-KIN = {SYNONYM: 0.7, PIECE: 0.7, READING: 0.4}  # Shared among a word's terms of each sort.
+RELATED = {SYNONYM: 0.7, PIECE: 0.7, READING: 0.4}  # Shared among a word's terms of each kind.
 FILLER, VERBS = 0.3, 0.7
 HIRAGANA = 0.2  # Two of them together are mostly grammar.
 BACKGROUND = 0.75  # Sentences before the last tend to set the scene.
@@ -31,7 +31,7 @@ ID = re.compile(r"[a-z0-9]+(?:[-_:#./]+[a-z0-9]+)+")
 @dataclass(frozen=True)
 class Query:
     words: list[Word]  # In order, with STOP between sentences.
-    weights: dict[str, float]  # Its words, their kin, and the glossary's.
+    weights: dict[str, float]  # Its words, their related terms, and the glossary's.
     bigrams: dict[str, float]
     names: dict[str, float]  # The sections that it asks for by ID or number.
 
@@ -41,19 +41,20 @@ def parse(question: str, glossary: Entries = ()) -> Query:
     found = words(question)
     last = max((n for n, word in enumerate(found[:-2]) if word == STOP), default=0)
     own, starter = official_words(question, glossary)
-    weighted = [(word, _worth(word) * (BACKGROUND if n < last else 1)) for n, word in enumerate(found)]
+    weighted = [(word, _weight(word) * (BACKGROUND if n < last else 1)) for n, word in enumerate(found)]
     weighted += [(word, OWN_GLOSSARY) for word in words(own)] + [(word, STARTER_GLOSSARY) for word in words(starter)]
     weights: dict[str, float] = {}
     for word, weight in weighted:
-        sorts = [text[0] for text in word.kin]
-        for text, share in ((word.form, 1), *((text, KIN[text[0]] / sorts.count(text[0])) for text in word.kin)):
+        kinds = [text[0] for text in word.related]
+        shares = [(text, RELATED[text[0]] / kinds.count(text[0])) for text in word.related]
+        for text, share in [(word.form, 1), *shares]:
             weights[text] = max(weights.get(text, 0), weight * share)
     weights.pop(STOP.form, None)
     pairs = {pair: HIRAGANA if re.fullmatch("[ぁ-ん]+", pair) else 1 for pair in bigrams(question)}
     return Query(found, weights, pairs, _names_in(question))
 
 
-def _worth(word: Word) -> float:
+def _weight(word: Word) -> float:
     return FILLER if word.form in _filler() else VERBS if word.kind == VERB else 1
 
 

@@ -1,4 +1,4 @@
-"""Ranking in three passes: BM25 over every visible section, word order among the best, then likeness of headings.
+"""Ranking in three passes: BM25 over every visible section, word order among the best, then headings.
 
 Every statistic is taken from the visible rows alone, so a forbidden section cannot move a score by one bit.
 """
@@ -43,9 +43,9 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
     lengths = index.rows["length"]
     damping = K1 * (1 - B + B * lengths / (lengths[visible].sum() / total))
     terms, rows, counts = index.find(query.weights, visible)
-    worth = list(query.weights.values()) * _rarity(np.bincount(terms, minlength=len(query.weights)), total)
-    weights = dict(zip(query.weights, worth.tolist(), strict=True))
-    scores = np.bincount(rows, worth[terms] * counts / (counts + damping[rows]), len(visible)).astype(float)
+    term_weights = list(query.weights.values()) * _rarity(np.bincount(terms, minlength=len(query.weights)), total)
+    weights = dict(zip(query.weights, term_weights.tolist(), strict=True))
+    scores = np.bincount(rows, term_weights[terms] * counts / (counts + damping[rows]), len(visible)).astype(float)
     names, rows, _ = index.find(query.names, visible)
     named = np.bincount(rows, np.array(list(query.names.values()))[names], len(visible))
     # A short question must be matched well as a whole. A long one needs more matches, but not in proportion.
@@ -57,7 +57,9 @@ def rank(index: Index, visible: NDArray[np.bool_], query: Query, limit: int) -> 
     scores = scores[rows] + _word_order([index.texts[row] for row in rows], damping[rows], query, total + PADDING)
     scores += named[rows] * max(scores.max(), scale)
     finalists = np.argsort(-scores, kind="stable")[:FINALISTS]
-    scores[finalists] += HEADING * _likeness([index.headings[row] for row in rows[finalists]], query, total + PADDING)
+    scores[finalists] += HEADING * _heading_scores(
+        [index.headings[row] for row in rows[finalists]], query, total + PADDING
+    )
     order = np.argsort(-scores, kind="stable")[:limit]
     sections = index.rows["section"][rows[order]].tolist()
     return Ranking(dict(zip(sections, scores[order].tolist(), strict=True)), weights, scale)
@@ -78,8 +80,8 @@ def best_first(texts: Sequence[str], weights: dict[str, float]) -> list[int]:
     return sorted(range(len(texts)), key=lambda position: -scores[position] * (1 if position else FIRST))
 
 
-def _rarity(holders: Rows | int, total: int) -> Floats:
-    return np.log1p((total + PADDING - holders + 0.5) / (holders + 0.5))
+def _rarity(frequency: Rows | int, total: int) -> Floats:
+    return np.log1p((total + PADDING - frequency + 0.5) / (frequency + 0.5))
 
 
 def _best(index: Index, scores: Floats, count: int) -> Rows:
@@ -90,15 +92,15 @@ def _best(index: Index, scores: Floats, count: int) -> Rows:
     return rows[np.lexsort((index.rows["section"][rows], -scores[rows]))[:count]]
 
 
-def _likeness(headings: Sequence[str], query: Query, total: int) -> Floats:
+def _heading_scores(headings: Sequence[str], query: Query, total: int) -> Floats:
     """BM25 of the characters that each heading shares with the question, so a heading that says little else wins."""
     found = list(map(bigrams, headings))
     shared = [sorted(each & query.bigrams.keys()) for each in found]
-    holders = Counter(pair for each in shared for pair in each)
-    scores = np.array([sum(query.bigrams[pair] * log1p(total / holders[pair]) for pair in each) for each in shared])
+    frequency = Counter(pair for each in shared for pair in each)
+    scores = np.array([sum(query.bigrams[pair] * log1p(total / frequency[pair]) for pair in each) for each in shared])
     lengths = np.array([len(each) for each in found])
-    likeness: Floats = scores / (2 - HEADING_B + HEADING_B * lengths / (lengths.mean() + 1))
-    return likeness
+    normalised: Floats = scores / (2 - HEADING_B + HEADING_B * lengths / (lengths.mean() + 1))
+    return normalised
 
 
 def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: int) -> Floats:
@@ -111,7 +113,8 @@ def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: in
     if size < 2:
         return scores
     # A sentence end after each text keeps a pair from spanning two of them.
-    text, question = _Located(np.frombuffer(bytes(4).join(texts), "<u4"), vocabulary), _Located(asked, vocabulary)
+    text = _Occurrences(np.frombuffer(bytes(4).join(texts), "<u4"), vocabulary)
+    question = _Occurrences(asked, vocabulary)
     ends = np.cumsum([len(each) // 4 + 1 for each in texts])
     for share, reach_asked, reach, ordered in ((ADJACENT, 1, 1, True), (NEAR, NEAR_IN_QUESTION, NEAR_IN_TEXT, False)):
         wanted, _ = question.pairs(reach_asked, ordered)
@@ -125,7 +128,7 @@ def _word_order(texts: Sequence[bytes], damping: Floats, query: Query, total: in
     return scores
 
 
-class _Located:
+class _Occurrences:
     """Where the words of a sorted vocabulary stand in a text."""
 
     def __init__(self, text: Terms, vocabulary: Terms) -> None:

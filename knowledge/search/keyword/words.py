@@ -25,41 +25,41 @@ JAPANESE = f"々〆ぁ-ヿ{KANJI}"
 # Sudachi refuses long input, so a Japanese run is cut at 2,000 characters. Digits stay in it, as in 第3条.
 RUNS = re.compile(rf"(\d{{0,20}}[{JAPANESE}][{JAPANESE}\d]{{0,2000}})|(\d+(?:\.\d+)*|[^\W\d_{JAPANESE}]+)|[。\n?!]|\. ")
 BIGRAMS = re.compile(f"(?=([{JAPANESE}]{{2}}))")
-SILENT = re.compile(r"(?<=\d),(?=\d{3})|(?<=\])\([!-'*-~]{1,500}\)")  # The comma in 1,000, and a link's address.
-REMEMBERED, RECENT_RUNS = 100_000, 4000  # Words, and runs of Japanese: regulations repeat their phrases.
+IGNORED = re.compile(r"(?<=\d),(?=\d{3})|(?<=\])\([!-'*-~]{1,500}\)")  # The comma in 1,000, and a link's address.
+CACHED_WORDS, CACHED_RUNS = 100_000, 4000  # Regulations repeat whole runs of Japanese, not only words.
 
-# The marks that tell a word's other terms from words.
+# Prefixes that keep a word's related terms apart from real words.
 SYNONYM, PIECE, READING = "=", "~", "^"
 
 
 class Word(NamedTuple):
     form: str
     # Terms that it shares with similar words: Sudachi's synonym groups, its kanji or first letters, and its reading.
-    kin: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
     kind: str = ""  # Sudachi's part of speech.
 
 
 STOP = Word("")  # The end of a sentence.
 
 _thread = threading.local()  # A tokenizer must not be shared between threads.
-_known: dict[tuple[int, str], list[Word]] = {}
+_word_cache: dict[tuple[int, str], list[Word]] = {}
 
 
 def folded(text: str) -> str:
-    """In one width and case."""
+    """The text in one width and in lower case."""
     return unicodedata.normalize("NFKC", text).lower()
 
 
 def words(text: str) -> list[Word]:
     """The words that carry meaning, in order, with STOP between sentences."""
     found: list[Word] = []
-    for japanese, other in RUNS.findall(SILENT.sub("", folded(text))):
+    for japanese, other in RUNS.findall(IGNORED.sub("", folded(text))):
         if japanese:
             found += _japanese(japanese)
         elif not other:
             found.append(STOP)
         elif other not in STOP_WORDS and (len(other) > 1 or other.isdigit()):
-            found.append(_spaced(other[:40]))
+            found.append(_stemmed(other[:40]))
     return found
 
 
@@ -78,7 +78,7 @@ def spelling(text: str) -> list[str]:
     """Every word in its normal form, particles and stop words included: what a set phrase is matched by."""
     forms: list[str] = []
     for japanese, other in RUNS.findall(folded(text)):
-        forms += [m.normalized_form() for m in _morphemes(japanese)] if japanese else [_spaced(other[:40]).form]
+        forms += [m.normalized_form() for m in _morphemes(japanese)] if japanese else [_stemmed(other[:40]).form]
     return forms
 
 
@@ -94,15 +94,15 @@ def _morphemes(run: str) -> Iterable[Morpheme]:
     return morphemes
 
 
-@lru_cache(RECENT_RUNS)
+@lru_cache(CACHED_RUNS)
 def _japanese(run: str) -> list[Word]:
-    if len(_known) > REMEMBERED:
-        _known.clear()
+    if len(_word_cache) > CACHED_WORDS:
+        _word_cache.clear()
     found = []
     for morpheme in _morphemes(run):
         key = morpheme.word_id(), morpheme.surface()
-        if (parts := _known.get(key)) is None:
-            parts = _known[key] = _parts(morpheme)
+        if (parts := _word_cache.get(key)) is None:
+            parts = _word_cache[key] = _parts(morpheme)
         found += parts
     return found
 
@@ -114,14 +114,14 @@ def _parts(morpheme: Morpheme) -> list[Word]:
         form, kind = part.normalized_form(), part.part_of_speech()[0]
         kanji = re.findall(f"[{KANJI}]", form)
         if kind in CONTENT or (kind in AFFIXES and kanji and form != "御"):
-            kin = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
-            kin += [PIECE + piece for piece in kanji]
-            kin += [] if form.isdigit() else [READING + part.normalized_form_morpheme().reading_form()]
-            found.append(Word(form, tuple(kin), kind))
+            related = [f"{SYNONYM}{group}" for group in dict.fromkeys(groups + part.synonym_group_ids()[:1])]
+            related += [PIECE + piece for piece in kanji]
+            related += [] if form.isdigit() else [READING + part.normalized_form_morpheme().reading_form()]
+            found.append(Word(form, tuple(related), kind))
             groups = []
     return found
 
 
-@lru_cache(REMEMBERED)
-def _spaced(word: str) -> Word:
+@lru_cache(CACHED_WORDS)
+def _stemmed(word: str) -> Word:
     return Word(Stemmer.Stemmer("english", 0).stemWord(word), (PIECE + word[:5],) if word.isalpha() else ())

@@ -7,7 +7,7 @@ from knowledge.search.keyword.words import content_words, words
 
 
 def terms_in(text):
-    return {each for word in words(text) for each in (word.form, *word.kin)}
+    return {each for word in words(text) for each in (word.form, *word.related)}
 
 
 @pytest.mark.parametrize(
