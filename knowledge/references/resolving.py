@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from django.db.models import F, Q, QuerySet
 
@@ -31,29 +31,14 @@ class Link:
     paragraph: int  # An index into the referring section's paragraphs.
 
 
-class _Mention(NamedTuple):
-    folder: int
-    section: int
-    key: str
-    keys: list[str]
-    take: int
-    paragraph: int
-    text: str
-    exception: bool
-
-
-class _Target(NamedTuple):
-    folder: int
-    section: int
-    key: str
-    number: str
+_Row: TypeAlias = Any  # A named tuple of an anchor's or a mention's columns, and its section's folder.
 
 
 def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back: int = LIMIT) -> dict[int, list[Link]]:
     """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
     links: dict[int, list[Link]] = {section.pk: [] for section in sections}
     found = _mentions_around(reader, links.keys(), back)
-    ends: dict[tuple[int, int, bool], _Mention] = {}
+    ends: dict[tuple[int, int, bool], _Row] = {}
     for mention, targets in zip(found, _resolver(reader).resolve(found), strict=True):
         if mention.section in links:
             for target in islice(targets, ahead):
@@ -72,13 +57,13 @@ def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Lin
     return around(reader, sections, ahead=0, back=10_000)
 
 
-def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Mention]:
+def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Row]:
     """Those made in these sections, and those that may mean them. Exceptions come first, so they are the ones kept."""
-    found: dict[tuple[object, ...], _Mention] = {}
+    found: dict[tuple[object, ...], _Row] = {}
     referring: dict[str, set[int]] = defaultdict(set)
     keys = set(Anchor.objects.filter(section__any=pks).values_list("key", flat=True))
-    mentions = _readable(reader, Mention.objects.filter(Q(section__any=pks) | Q(key__in=keys)))
-    for mention in map(_Mention._make, mentions.order_by("-exception", "pk").values_list(*_Mention._fields)):
+    mentions = Mention.objects.filter(Q(section__any=pks) | Q(key__in=keys)).order_by("-exception", "pk")
+    for mention in _readable(reader, mentions, "keys", "take", "paragraph", "text", "exception"):
         if mention.section not in pks and len(referring[mention.key]) < limit:
             referring[mention.key].add(mention.section)
         if mention.section in pks or mention.section in referring[mention.key]:
@@ -86,9 +71,10 @@ def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_
     return list(found.values())
 
 
-def _readable(reader: Reader, rows: QuerySet[Any]) -> QuerySet[Any]:
-    found: QuerySet[Any] = rows.annotate(folder=F("section__revision__document__folder"))
-    return found.filter(section__revision__in=reader.revisions())
+def _readable(reader: Reader, rows: QuerySet[Any], *columns: str) -> Iterable[_Row]:
+    rows = rows.annotate(folder=F("section__revision__document__folder"))
+    rows = rows.filter(section__revision__in=reader.revisions())
+    return rows.values_list("folder", "section", "key", *columns, named=True)
 
 
 class _Resolver:
@@ -96,27 +82,27 @@ class _Resolver:
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
-        self.anchored: dict[str, list[_Target]] = {}
+        self.anchors: dict[str, list[_Row]] = {}
         self.meanings: dict[tuple[object, ...], dict[int, None]] = {}
 
-    def resolve(self, mentions: list[_Mention]) -> list[dict[int, None]]:
+    def resolve(self, mentions: list[_Row]) -> list[dict[int, None]]:
         """For each mention, the sections that it means, as an ordered set."""
-        new: dict[str, list[_Target]] = {key: [] for each in mentions for key in each.keys if key not in self.anchored}
-        anchors = _readable(self.reader, Anchor.objects.filter(key__in=new)).annotate(number=F("section__number"))
-        for target in map(_Target._make, anchors.order_by("section").values_list(*_Target._fields)):
+        new: dict[str, list[_Row]] = {key: [] for each in mentions for key in each.keys if key not in self.anchors}
+        anchors = Anchor.objects.filter(key__in=new).annotate(number=F("section__number")).order_by("section")
+        for target in _readable(self.reader, anchors, "number"):
             new[target.key].append(target)
-        self.anchored |= new  # Only now, so that no other thread sees half a list.
+        self.anchors |= new  # Only now, so that no other thread sees half a list.
         found = []
         for mention in mentions:
-            if (said := (mention.folder, mention.take, *mention.keys)) not in self.meanings:
-                self.meanings[said] = dict.fromkeys(target.section for target in self._targets(mention))
-            found.append(self.meanings[said])
+            if (signature := (mention.folder, mention.take, *mention.keys)) not in self.meanings:
+                self.meanings[signature] = dict.fromkeys(target.section for target in self._targets(mention))
+            found.append(self.meanings[signature])
         return found
 
-    def _targets(self, mention: _Mention) -> list[_Target]:
-        """By the longest reading of its name that has any."""
+    def _targets(self, mention: _Row) -> list[_Row]:
+        """A mention's name may be read in several ways. The longest that matches anything decides."""
         for name, keys in groupby(mention.keys, lambda key: key.partition("#")[0]):
-            if found := [target for key in keys for target in self.anchored[key]]:
+            if found := [target for key in keys for target in self.anchors[key]]:
                 found = self._nearest(found, mention.folder)
                 if len(found) > LIMIT and found[0].key == f"{name}#":
                     return found[:1]  # So many documents of one name are the pieces of one regulation.
@@ -126,12 +112,12 @@ class _Resolver:
                 return found[: mention.take] if mention.take > 0 else found[mention.take :]
         return []
 
-    def _nearest(self, found: list[_Target], home: int) -> list[_Target]:
+    def _nearest(self, found: list[_Row], folder: int) -> list[_Row]:
         """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
         if len({(target.number, target.folder) for target in found}) == len({target.number for target in found}):
             return found
-        paths = self.reader.folders().paths({home, *(target.folder for target in found)})
-        shared = {pk: len({*paths[home]} & {*path}) + (pk == home) for pk, path in paths.items()}
+        paths = self.reader.folders().paths({folder, *(target.folder for target in found)})
+        shared = {pk: len({*paths[folder]} & {*path}) + (pk == folder) for pk, path in paths.items()}
         best: dict[str, int] = defaultdict(int)
         for target in found:
             best[target.number] = max(best[target.number], shared[target.folder])

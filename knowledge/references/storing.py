@@ -1,4 +1,4 @@
-"""Storing both ends of cross-references: what a section answers to, and what it mentions. `resolving` joins them."""
+"""Storing both ends of cross-references: a section's addresses, and what it mentions. `resolving` joins them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,16 +33,16 @@ def record(sections: Sequence[Section]) -> None:
         elif not name:
             name = next((step for step in reversed(folders) if not numbered(step)), "")
         names = extracting.names_of(name) or (f"@{revision.document.folder_id}",)
-        home = names[0] if is_row else f"@r{revision.pk}"
+        own_scope = names[0] if is_row else f"@r{revision.pk}"
         short = extracting.short_names(name, revision.text)
         for section in members:
             addresses = _addresses(section, folders)
-            opens = set(ordinal(number)) == {1} if is_row else section.position == 0
+            is_first = set(ordinal(number)) == {1} if is_row else section.position == 0
             anchors += [
-                Anchor(section_id=section.pk, key=f"{scope}#{at}") for scope in {home, *names} for at in addresses
+                Anchor(section_id=section.pk, key=f"{scope}#{at}") for scope in {own_scope, *names} for at in addresses
             ]
-            anchors += [Anchor(section_id=section.pk, key=f"{scope}#") for scope in names if opens]
-            found += _mentions(section, home, names, short, addresses)
+            anchors += [Anchor(section_id=section.pk, key=f"{scope}#") for scope in names if is_first]
+            found += _mentions(section, own_scope, names, short, addresses)
     pgbulk.copy(Anchor, anchors, exclude=["id"])
     pgbulk.copy(Mention, found, exclude=["id"])
 
@@ -70,7 +70,11 @@ def _addresses(section: Section, folders: list[str]) -> list[str]:
 
 
 def _mentions(
-    section: Section, home: str, own: tuple[str, ...], short: dict[str, tuple[str, ...]], addresses: list[str]
+    section: Section,
+    own_scope: str,
+    own_names: tuple[str, ...],
+    short: dict[str, tuple[str, ...]],
+    addresses: list[str],
 ) -> Iterator[Mention]:
     if any(_AMENDMENT.match(label) for label in [*section.trail, section.label]):
         return  # The 附則 of an amending act counts that act's articles, not these.
@@ -79,10 +83,12 @@ def _mentions(
         for reference in extracting.references(text, section.number, short):
             names = reference.names
             places = reference.addresses
-            if not names or names[0] in own:
-                names, places = (home,), tuple(chapter + at if at.startswith("div") else at for at in places)
+            if not names or names[0] in own_names:
+                names, places = (own_scope,), tuple(chapter + at if at.startswith("div") else at for at in places)
                 if places[0] in ("", *addresses) and len(places) == 1:
                     continue
             keys = [f"{name}#{at}" for name in dict.fromkeys(names) for at in places]
-            told = {name: getattr(reference, name) for name in ("text", "take", "exception", "outside")}
-            yield from (Mention(section_id=section.pk, key=key, keys=keys, paragraph=paragraph, **told) for key in keys)
+            columns = {name: getattr(reference, name) for name in ("text", "take", "exception", "outside")}
+            yield from (
+                Mention(section_id=section.pk, key=key, keys=keys, paragraph=paragraph, **columns) for key in keys
+            )
