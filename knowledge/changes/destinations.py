@@ -17,33 +17,34 @@ Path = tuple[str, ...]
 
 
 def folders(
-    user: User | None, start: Folder | None, paths: Iterable[Path], closed: Path | None
+    user: User | None, start: Folder | None, paths: Iterable[Path], restricted: Path | None
 ) -> tuple[dict[Path, Folder], list[Folder]]:
     """The folder at each path below `start`, and those of them that had to be made.
 
     They are made a level at a time, in bulk: one file can name thousands, too many for `save_folder`.
-    A new folder at `closed` is restricted from the start: open for a moment, it would disturb its parent's guides.
     """
     tidy = {path: tuple(name.strip()[:255] for name in path if name.strip()) for path in dict.fromkeys(paths)}
     if deepest := max(map(len, tidy.values()), default=0):
         check_depth(start.pk if start else None, deepest)
-    closed = tidy[closed] if closed else None
+    restricted = tidy[restricted] if restricted else None
     found: dict[Path, Folder] = {(): start} if start else {}
     made: list[Folder] = []
     with write_transaction(user) as write:
         for depth in range(1, deepest + 1):
             level = {path[:depth]: found.get(path[: depth - 1]) for path in tidy.values() if len(path) >= depth}
             parents = {parent.pk for parent in level.values() if parent}
-            there = list(Folder.objects.filter(parent__any=parents) if parents else Folder.objects.filter(parent=None))
-            exact = {(each.parent_id, each.name): each for each in there}
-            # "hr" must not become an open twin beside a restricted "HR".
-            twins = {(each.parent_id, plain(each.name)): each for each in there if each.restricted}
+            existing = list(
+                Folder.objects.filter(parent__any=parents) if parents else Folder.objects.filter(parent=None)
+            )
+            exact = {(each.parent_id, each.name): each for each in existing}
+            # "hr" must not become an open folder beside a restricted "HR".
+            lookalikes = {(each.parent_id, plain(each.name)): each for each in existing if each.restricted}
             for path, parent in level.items():
                 above, name = parent.pk if parent else None, path[-1]
                 found[path] = (
                     exact.get((above, name))
-                    or twins.get((above, plain(name)))
-                    or Folder(name=name, parent=parent, restricted=path == closed)
+                    or lookalikes.get((above, plain(name)))
+                    or Folder(name=name, parent=parent, restricted=starts_restricted(path, restricted))
                 )
             new = [found[path] for path in level if found[path].pk is None]
             require(user, Level.EDIT, *{folder.parent_id for folder in new})
@@ -51,6 +52,11 @@ def folders(
         for folder in made:
             write.log("folder.saved", folder=folder.pk, before=None, now=model_to_dict(folder))
     return {path: found[steps] for path, steps in tidy.items()}, made
+
+
+def starts_restricted(path: Path, restricted: Path | None) -> bool:
+    """A new folder is restricted as it is made. Open even for a moment, it would disturb its parent's guides."""
+    return path == restricted
 
 
 def restrict(user: User | None, folder: Folder, readers: str) -> list[str]:

@@ -25,7 +25,7 @@ from knowledge.parsing.drafts import Draft, File
 from knowledge.transactions import write_transaction
 
 PREVIEWED_DOCUMENTS = 200
-MANY_SECTIONS = 500  # After storing this many, the query planner is told.
+MANY_SECTIONS = 500  # After storing this many, the query planner's statistics are updated.
 
 
 class Report(TypedDict):
@@ -46,8 +46,8 @@ class Import:
     effective: date | None = None
     preview: bool = False  # Report what would happen, and store nothing.
     read: Callable[[str, bytes], list[Draft]] = formats.read
-    keep: Callable[[Report], None] = lambda report: None  # Called in the transaction that stores the file.
-    claimed: dict[str, str] = field(default_factory=dict)
+    save_report: Callable[[Report], None] = lambda report: None  # Runs in the transaction that stores the file.
+    claimed: dict[str, str] = field(default_factory=dict)  # The path of the file that gave each document ID.
 
     def run(self, files: Iterable[File]) -> Iterator[Report]:
         stored = 0
@@ -60,12 +60,12 @@ class Import:
                     report = self._store(file, drafts)
                     if self.preview:
                         raise _Previewed(report)
-                    self.keep(report)
+                    self.save_report(report)
             except _Previewed as previewed:
-                self.keep(report := previewed.args[0])
+                self.save_report(report := previewed.args[0])
             except Refused as error:
                 report = Report(path=file.path, status="failed", error=str(error), warnings=[], documents=[])
-                self.keep(report)
+                self.save_report(report)
             self.claim(report)
             if report["status"] != "unchanged" and not self.preview:
                 stored += sum(len(document["sections"]) for document in report["documents"])
@@ -81,32 +81,32 @@ class Import:
         start, names = (self.folder, ()) if isinstance(self.folder, Folder) else (None, self.folder)
         inside = (*names, *file.folders)
         paths = [names, inside, *(inside + draft.path for draft in drafts)]
-        places, made = destinations.folders(self.user, start, paths, closed=names if self.readers else None)
-        top, home = places[names], places[inside]
-        access.require(self.user, Level.EDIT, top.pk)
+        folders, made = destinations.folders(self.user, start, paths, restricted=names if self.readers else None)
+        target, file_folder = folders[names], folders[inside]
+        access.require(self.user, Level.EDIT, target.pk)
         rows = formats.READERS[PurePosixPath(file.name).suffix.lower()] == "json"
         matches = [
-            Match(draft, places[inside + draft.path], matching.origin(home, file.name, draft if rows else None))
+            Match(draft, folders[inside + draft.path], matching.origin(file_folder, file.name, draft if rows else None))
             for draft in drafts
         ]
         warnings: list[str] = []
         editable = access.editable_documents(self.user) if self.user else Document.objects.all()
-        gone = Matcher(editable, home, file.name, self.claimed, warnings).find_documents(matches)
+        dropped = Matcher(editable, file_folder, file.name, self.claimed, warnings).find_documents(matches)
         documents = [match.document for match in matches if match.document]
         warnings += [warning for draft in drafts for warning in draft.warnings]
         revisions = self._publish(file, list(zip(matches, documents, strict=True)), warnings)
         if self.readers:  # Late, because a new group holds the audit log until commit.
-            excluded = destinations.restrict(self.user, top, self.readers)
-            destinations.check_readers(top, self.readers, documents)
-            if excluded and top not in made:
+            excluded = destinations.restrict(self.user, target, self.readers)
+            destinations.check_readers(target, self.readers, documents)
+            if excluded and target not in made:
                 warnings.append(_("These groups no longer have access to the folder: %s.") % ", ".join(excluded))
-        if gone:
-            set_withdrawn(self.user, gone, True)
-            warnings.append(_("Withdrawn, because the file no longer has them: %s.") % _listed(gone))
+        if dropped:
+            set_withdrawn(self.user, dropped, True)
+            warnings.append(_("Withdrawn, because the file no longer has them: %s.") % _listed(dropped))
         if withdrawn := [document for document in documents if document.withdrawn]:
             warnings.append(_("These stay withdrawn until they are reinstated: %s.") % _listed(withdrawn))
-        fresh = len(revisions) == len(documents) and all(revision.number == 1 for revision in revisions)
-        status = "imported" if fresh else "revised" if revisions or gone else "unchanged"
+        all_new = len(revisions) == len(documents) and all(revision.number == 1 for revision in revisions)
+        status = "imported" if all_new else "revised" if revisions or dropped else "unchanged"
         described = self._describe(documents)
         return Report(path=file.path, status=status, error="", warnings=[*dict.fromkeys(warnings)], documents=described)
 
@@ -149,7 +149,7 @@ class Import:
 
 
 def _analyse() -> None:
-    """Tell the query planner at once. A private server may stop before autovacuum comes round."""
+    """Update the query planner's statistics. A private server may stop before autovacuum runs."""
     tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
     fetch(f"ANALYZE (SKIP_LOCKED) {tables}")
 
@@ -159,7 +159,7 @@ class _Previewed(Exception):
 
 
 def _supersedes(wording: Wording, name: str, warnings: list[str]) -> bool:
-    """Whether the file is to be published. An old edition, met again, must not push the new one out."""
+    """Whether the file is to be published. An old edition that is imported again must not replace the new one."""
     document = wording.document
     day = wording.effective or timezone.localdate()
     earlier = document.revisions.filter(cancelled=False, source__isnull=False, effective__lte=day)

@@ -50,27 +50,29 @@ class Matcher:
     """Finds the documents of one file."""
 
     editable: QuerySet[Document]
-    home: Folder
+    file_folder: Folder
     name: str
     claimed: dict[str, str]  # The IDs that earlier files of this batch gave, with those files' paths.
     warnings: list[str] = field(default_factory=list)
 
     def find_documents(self, matches: list[Match]) -> list[Document]:
         """Give each match a document, stored or new. Returns those that the file gave before and no longer does."""
-        earlier = list(self.editable.filter(origin__startswith=origin(self.home, self.name)).order_by("pk"))
+        earlier = list(self.editable.filter(origin__startswith=origin(self.file_folder, self.name)).order_by("pk"))
         self._by_id([match for match in matches if match.draft.id])
         self._by_origin([match for match in matches if not match.draft.id], earlier)
-        self._by_likeness([match for match in matches if not match.document], matches)
+        self._by_similarity([match for match in matches if not match.document], matches)
         kept = {match.document.pk for match in matches if match.document}
-        self._name([match for match in matches if not match.document], {match.draft.id for match in matches})
-        gone = [each for each in earlier if each.pk not in kept and not each.withdrawn and each.key not in self.claimed]
+        self._make_documents([match for match in matches if not match.document], {match.draft.id for match in matches})
+        dropped = [
+            each for each in earlier if each.pk not in kept and not each.withdrawn and each.key not in self.claimed
+        ]
         # Only if most rows are still there is it the same list, rather than another with the same file name.
-        return gone if len(gone) < sum(each.pk in kept for each in earlier) else []
+        return dropped if len(dropped) < sum(each.pk in kept for each in earlier) else []
 
     def _by_id(self, matches: list[Match]) -> None:
         ids = Counter(match.draft.id for match in matches)
         stored = {document.key: document for document in self.editable.filter(key__in=list(ids))}
-        here, strangers = origin(self.home, self.name), []
+        here, from_elsewhere = origin(self.file_folder, self.name), []
         for match in matches:
             key = match.draft.id
             if ids[key] > 1:
@@ -82,20 +84,20 @@ class Matcher:
                     % {"id": key, "file": self.claimed[key]}
                 )
             if key in stored and not stored[key].origin.startswith(here):
-                strangers.append(match)
+                from_elsewhere.append(match)
         # Another file may revise a document by its ID, if it goes to the same place and is recognisably the same.
-        texts = _texts(e.document for e in strangers if e.document and e.document.title != e.draft.title)
+        texts = _texts(e.document for e in from_elsewhere if e.document and e.document.title != e.draft.title)
         unlike = []
-        for match in strangers:
+        for match in from_elsewhere:
             document = stored[match.draft.id]
-            if document.folder_id != match.folder.pk and not document.origin.startswith(f"{self.home.pk}/"):
+            if document.folder_id != match.folder.pk and not document.origin.startswith(f"{self.file_folder.pk}/"):
                 raise Refused(
                     _("The ID “%s” belongs to a document in another folder. Import it there, or change the ID.")
                     % document.key
                 )
             if document.pk in texts and editions.overlap(texts[document.pk], match.draft.text) < ALIKE:
                 unlike.append(document)
-        if 2 * len(unlike) >= len(strangers) > 0:
+        if 2 * len(unlike) >= len(from_elsewhere) > 0:
             raise Refused(
                 _("The ID “%(id)s” belongs to a different document, “%(title)s”. Give each document its own.")
                 % {"id": unlike[0].key, "title": unlike[0].title}
@@ -124,13 +126,13 @@ class Matcher:
         self.warnings.append(_("Another file of this name is already here, so this one is a separate document."))
         return None
 
-    def _by_likeness(self, matches: list[Match], every: list[Match]) -> None:
+    def _by_similarity(self, matches: list[Match], all_matches: list[Match]) -> None:
         """A renamed file is known by its title and text, so that its old and new editions never both answer."""
-        taken = {match.document.pk for match in every if match.document}
+        taken = {match.document.pk for match in all_matches if match.document}
         by_title = defaultdict(list)
         for document in self._nearby(matches):
             # A file's document that has been moved since is still looked for where it was imported.
-            folder = self.home.pk if self._came_alone(document) else document.folder_id
+            folder = self.file_folder.pk if self._is_whole_file_from_here(document) else document.folder_id
             if document.pk not in taken:
                 by_title[folder, editions.words(document.title)].append(document)
         found = [(match, by_title[match.folder.pk, editions.words(match.draft.title)][-20:]) for match in matches]
@@ -143,9 +145,9 @@ class Matcher:
             if same:
                 match.document = max(same, key=overlaps.__getitem__)
                 taken.add(match.document.pk)
-                if len(every) == 1 and texts[match.document.pk] != match.draft.text:
+                if len(all_matches) == 1 and texts[match.document.pk] != match.draft.text:
                     self._refuse_if_ambiguous(match.document)
-            elif alike and len(every) == 1:
+            elif alike and len(all_matches) == 1:
                 self.warnings.append(
                     _("It is much like the document %s. If it replaces that one, withdraw the other.") % alike[0].key
                 )
@@ -164,15 +166,15 @@ class Matcher:
     def _nearby(self, matches: list[Match]) -> Iterable[Document]:
         if not matches:
             return []
-        place = Q(folder__any={match.folder.pk for match in matches}) | Q(origin__startswith=f"{self.home.pk}/")
+        place = Q(folder__any={match.folder.pk for match in matches}) | Q(origin__startswith=f"{self.file_folder.pk}/")
         nearby = self.editable.filter(place, folder__search_only=False).order_by("pk")
         if len(matches) > 1:
             return nearby
         title = matches[0].draft.title  # Thousands of files must not each load the whole folder.
         return nearby.filter(Q(title=title) | Q(*(("title__icontains", word) for word in editions.words(title))))
 
-    def _came_alone(self, document: Document) -> bool:
-        return document.origin.startswith(f"{self.home.pk}/") and not row_of(document.origin)
+    def _is_whole_file_from_here(self, document: Document) -> bool:
+        return document.origin.startswith(f"{self.file_folder.pk}/") and not row_of(document.origin)
 
     def _may_be_renamed(self, document: Document) -> bool:
         name, before = editions.stem(self.name), editions.stem(file_of(document))
@@ -180,7 +182,7 @@ class Matcher:
             return editions.words(name) == editions.words(before) and self.name != file_of(document)
         return not editions.are_siblings(name, before)
 
-    def _name(self, matches: list[Match], stated: set[str]) -> None:
+    def _make_documents(self, matches: list[Match], stated: set[str]) -> None:
         stems = [editions.slug(e.draft.title if row_of(e.origin) else editions.stem(self.name)) for e in matches]
         # A model names tree matches s12 and n3, so no document is called so.
         stems = [stem if re.fullmatch(r"(?![sn]\d+$).+", stem) else f"doc-{stem}".strip("-") for stem in stems]

@@ -1,4 +1,4 @@
-"""Storing new wordings, and keeping track of which one is in force."""
+"""Storing new wordings as revisions, with their sections."""
 
 import re
 from collections import defaultdict
@@ -44,7 +44,7 @@ class Wording:
 
 
 def publish(user: User | None, wordings: Sequence[Wording]) -> list[Revision | None]:
-    """Store all the wordings or none. Gives each one's new revision, or None where it changes nothing."""
+    """Store all the wordings or none. Returns each one's new revision, or None where it changes nothing."""
     with write_transaction(user) as write:
         _check(user, wordings)
         histories = histories_of(wording.document for wording in wordings)

@@ -112,13 +112,18 @@ def _run(upload: Upload, parser: ParserProcess) -> None:
         _end(upload, State.FAILED, State.RUNNING)
         return
 
-    def keep(report: Report) -> None:
+    def save_report(report: Report) -> None:
         with transaction.atomic():
             upload.outcomes.create(report=report)
             row.update(done=F("done") + 1, attempts=1)
 
     job = Import(
-        upload.user, upload.folder, effective=upload.effective, preview=upload.preview, read=parser.read, keep=keep
+        upload.user,
+        upload.folder,
+        effective=upload.effective,
+        preview=upload.preview,
+        read=parser.read,
+        save_report=save_report,
     )
     statuses = set()
     for report in upload.outcomes.values_list("report", flat=True):

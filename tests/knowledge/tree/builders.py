@@ -1,4 +1,4 @@
-"""Content to plant, and ways to look at what grew."""
+"""Content for the tree's tests, and ways to look at the tree."""
 
 import random
 

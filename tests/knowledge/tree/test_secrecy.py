@@ -28,7 +28,7 @@ def gossip(model):
 
 @pytest.fixture(params=["withdrawn", "moved", "restricted", "folder moved"])
 def hide(request, rules):
-    """Plants a secret among other documents, and gives the function that takes it from the staff."""
+    """Puts a secret among other documents, and gives the function that takes it from the staff."""
     notes(rules, 14)
     drawer, vault = folder("Drawer", rules), folder("Vault")
     place = drawer if request.param in ("restricted", "folder moved") else rules
