@@ -1,4 +1,4 @@
-"""Keeping documents' nodes in step with their wordings, places and limits."""
+"""Keeping documents' nodes up to date with their wordings, places and limits."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -38,11 +38,11 @@ def reshape(folder: Folder, before: Shape, now: Shape) -> None:
 def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
     """Returns the nodes that have lost a document."""
     in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys, document__withdrawn=False)
-    titles = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
+    wordings = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
     old, sections = defaultdict(list), defaultdict(list)
     for node in Node.objects.filter(document__any=keys):
         old[node.document_id].append(node)
-    texts = Section.objects.filter(revision__any=[key for key, _ in titles.values()]).defer("terms")
+    texts = Section.objects.filter(revision__any=[key for key, _ in wordings.values()]).defer("terms")
     for section in texts.order_by("position"):
         sections[section.revision_id].append(section)
     documents = list(Document.objects.filter(pk__any=keys).select_related("folder"))
@@ -53,7 +53,7 @@ def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
     to_regroup = set()  # The folders that must be regrouped.
     moved, gone, branches = [], [], []  # The nodes that change folder, those to delete, and the rebuilt documents.
     for document in documents:
-        revision, title = titles.get(document.pk, (0, ""))
+        revision, title = wordings.get(document.pk, (0, ""))
         previous, present = old[document.pk], bool(sections[revision])
         top = next((node for node in previous if node.kind == Kind.DOCUMENT), Node())
         same_folder = top.folder_id == document.folder_id
@@ -70,9 +70,10 @@ def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
         top.sort_key = sort_key(title, document.key)
         for node in (nodes := list(branch.nodes())):
             node.folder_id, node.document_id, node.revision_id = document.folder_id, document.pk, revision
-            if not same_folder:
-                node.stale, node.version = node.section_id is None, node.version + 1
         if not same_folder:
+            for node in nodes:
+                node.stale, node.version = node.section_id is None, node.version + 1
+            # Its pin and card may tell of its old siblings, which its new readers may not be allowed to read.
             top.parent_id, top.see_also_id, top.pin = parents[document.folder_id].pk, None, top.pin and Pin.WITHHELD
             moved += [top.pk] if top.pk else []
         if not same_folder or top.content_hash != old_hash:
