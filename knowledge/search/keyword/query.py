@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from knowledge.parsing.numbering import APPENDIX, ARTICLE, DOTTED, address, titled_article
@@ -26,6 +25,9 @@ NUMBERED = re.compile(
     rf"{ARTICLE}|\d{{1,4}}条(?:の\d{{1,4}})*|{APPENDIX}|(?:\b(?:article|section|rule|clause)|§) ?{DOTTED}", re.I
 )
 ID = re.compile(r"[a-z0-9]+(?:[-_:#./]+[a-z0-9]+)+")
+
+_FILLER_TEXT = re.sub("#.*", "", Path(__file__).with_name("filler.txt").read_text(encoding="utf-8"))
+FILLER_WORDS = {form for word in _FILLER_TEXT.split() for form in (content_words(word) if word.isascii() else [word])}
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,7 @@ def parse(question: str, glossary: Entries = ()) -> Query:
 
 
 def _weight(word: Word) -> float:
-    return FILLER if word.form in _filler() else VERBS if word.kind == VERB else 1
-
-
-@cache
-def _filler() -> frozenset[str]:
-    text = re.sub("#.*", "", Path(__file__).with_name("filler.txt").read_text(encoding="utf-8"))
-    return frozenset(form for word in text.split() for form in (content_words(word) if word.isascii() else [word]))
+    return FILLER if word.form in FILLER_WORDS else VERBS if word.kind == VERB else 1
 
 
 def names_of(document_id: str, section_id: str, title: str, number: str) -> list[str]:
