@@ -8,7 +8,7 @@
 import re
 import unicodedata
 
-from knowledge.parsing.numerals import value as value
+from knowledge.parsing.numerals import value
 
 NUMERAL = r"(?:[0-9０-９]{1,4}|[〇一二三四五六七八九十百千]{1,7})"
 BRANCHES = rf"(?:の{NUMERAL}){{0,4}}"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from knowledge.models.tree import GROUPS, Kind, Node
-from knowledge.parsing.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED, NUMERAL, value
+from knowledge.parsing.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED, NUMERAL
+from knowledge.parsing.numerals import value
 
 # Lengths are in UTF-8 bytes, which follow tokens in both languages better than characters do.
 SENTENCE, LISTING, NAME = 150, 300, 60

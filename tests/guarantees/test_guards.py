@@ -1,20 +1,23 @@
-"""The checks have teeth: take any one guard out of the product, and they find a leak.
+"""The checks have teeth: switch any one guard off, and they find a leak.
 
 Each case is the shortest ending to one history that leans on its guard. It must pass with the guard, and fail without.
 """
 
-import __future__
-
-import inspect
 import pkgutil
-import re
-import textwrap
-from contextlib import contextmanager
+import sys
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
+from django.contrib.auth.models import User
+from django.db.models import Q
 
+from agent.models import Walk
+from knowledge.models import Document, Folder, Level
+from knowledge.models.tree import Node
 from tests.guarantees import surfaces
 from tests.guarantees.facts import MANAGE, READ
 from tests.guarantees.transcripts import compare, transcript
@@ -42,117 +45,140 @@ REVOKE, ASK = ("grant", RULES, "Staff", None), ("ask", "employee", "leave")
 CROWD = ("write", PLAN, SECRET, "zqwmmm", 0, 40, "bonus bonus bonus bonus", "zqtbbb", "")
 IMPORT = ("import", "zqfmmm", RULES, "Board", "zqkmmm", "zqwmmm")
 
-# What is checked: the function, the guard in it, what takes its place, the history's ending, who looks, and where.
+
+def every_folder(*arguments):
+    return frozenset(Folder.objects.values_list("pk", flat=True))
+
+
+def nothing(*arguments):
+    pass
+
+
+def for_every_folder(real, reader, *arguments):
+    return real(replace(reader, folder_ids=every_folder()), *arguments)
+
+
+def with_restricted_subfolders(real, user, level):
+    folders, *version = real(user, level)
+    return frozenset(Folder.objects.below(folders).values_list("pk", flat=True)), *version
+
+
+def as_if_active(real, user, level):
+    User.objects.update(is_active=True)
+    return real(user, level)
+
+
+# Each guard's name, what stands in for it (given the real one first), the history's ending, who looks, and where.
 # With "twin", they look before and after the ending, and must see the same. With nobody, the model's requests tell.
 GUARDS = {
     "restricted folders inherit nothing": (
-        "knowledge.access:_FOLDERS", "WHERE NOT child.restricted", "", [], "employee skills"),
+        "knowledge.access._access", with_restricted_subfolders, [], "employee skills"),
     "grants have levels": (
-        "knowledge.access:_FOLDERS", "level >= %(level)s", "%(level)s > 0", [], "manager admin"),
+        "knowledge.access._access", lambda real, user, level: real(user, Level.READ), [], "manager admin"),
     "deactivation in mid-walk": (
-        "knowledge.access:_FOLDERS", "AND is_active", "", [("during", ASK, ("deactivate", "employee"))], ""),
+        "knowledge.access._access", as_if_active, [("during", ASK, ("deactivate", "employee"))], ""),
     "readers keep to their folders": (
-        "knowledge.access:Reader._published", '"document__folder__any": self.folder_ids,', "", [], "employee api"),
+        "knowledge.access.Reader.history", for_every_folder, [], "employee api"),
     "withdrawn documents": (
-        "knowledge.access:Reader._published", '"document__withdrawn": False,', "", [WITHDRAW], "employee api"),
+        "knowledge.models.documents.Revisions.published", lambda real, rows, day: rows.filter(effective__lte=day),
+        [WITHDRAW], "employee api"),
     "future revisions": (
-        "knowledge.access:Reader._published", '"effective__lte": self.day,', "", [], "employee api"),
+        "knowledge.models.documents.Revisions.published", lambda real, rows, day: real(rows, day.max), [],
+        "employee library"),
     "no future as-of": (
-        "knowledge.access:Reader.of", "as_of > today", "False", [], "employee api"),
+        "knowledge.access.Reader.of", lambda real, user, day=None: replace(now := real(user), day=day or now.day), [],
+        "employee api"),
     "folder names": (
-        "knowledge.access:Reader.folders", "filter(pk__any=self.folder_ids)", "all()", [], "employee library"),
+        "knowledge.access.Reader.folders", for_every_folder, [], "employee library"),
     "editors keep to their folders": (
-        "knowledge.access:editable_documents", "filter(folder__any=folder_ids(user, Level.EDIT))", "all()", [],
-        "manager admin"),
-    "admin's folder lists": (
-        "portal.admin.hierarchy:Hierarchy.__init__", "if pk in editable", "", [], "manager admin"),
+        "knowledge.access.editable_documents", lambda real, user: Document.objects.all(), [], "manager admin"),
+    "admin's list of folders": (
+        "portal.admin.folders.folders_for", lambda real, user, level: Folder.objects.all(), [], "manager admin"),
+    "admin's choices of folder": (
+        "portal.admin.editable.folder_ids", every_folder, [], "manager admin"),
     "admin's guides": (
-        "knowledge.tree.pins:_guides", ".filter(folder__any=folder_ids(user, Level.EDIT))", "", [], "manager admin"),
+        "knowledge.tree.pins.folder_ids", every_folder, [], "manager admin"),
     "managers cannot become superusers": (
-        "portal.admin.base:SuperuserAdmin.has_module_permission", "request.user.is_superuser", "True", [],
-        "manager forgery"),
+        "portal.admin.base.SuperuserAdmin.has_change_permission", lambda *_: True, [], "manager forgery"),
     "tree nodes": (
-        "knowledge.tree.browsing:_rows", "if row.folder in reader.folder_ids", "", [], "employee mcp"),
+        "knowledge.tree.browsing._readable", for_every_folder, [], "employee mcp"),
     "restricted folders add nothing to guides": (
-        "knowledge.tree.nodes.folders:_host", "folder.restricted or ", "", [RESTRICT, ("compile",)],
+        "knowledge.tree.nodes.folders._parent_node",
+        lambda real, folder: Node.objects.get(kind="folder", folder=folder.parent).pk, [RESTRICT, ("compile",)],
         "employee skills"),
     "guides after a restriction": (
-        "knowledge.tree.nodes.folders:sync_folder_node", "erase_above([left] if left else [])", "", [RESTRICT],
-        "employee skills"),
+        "knowledge.tree.nodes.folders.erase_above", nothing, [RESTRICT], "employee skills"),
     "guides after a move": (
-        "knowledge.tree.nodes.documents:sync_nodes", "erase_above(left)", "", [MOVE], "employee skills"),
+        "knowledge.tree.nodes.documents.erase_above", nothing, [MOVE], "employee skills"),
     "extracts after a withdrawal": (
-        "knowledge.tree.nodes.staleness:erase_above", "redescribe(path)", "", [WITHDRAW], "employee skills"),
+        "knowledge.tree.nodes.staleness.redescribe", nothing, [WITHDRAW], "employee skills"),
     "the cards of siblings": (
-        "knowledge.tree.nodes.staleness:erase", "erase_cards(", "list(", [MOVE], "employee skills"),
+        "knowledge.tree.nodes.staleness.erase_cards", nothing, [MOVE], "employee skills"),
     "the card of what moves": (
-        "knowledge.tree.nodes.documents:_sync_batch", "erase_cards(moved)", "",
-        [MOVE, REVOKE, ("move", TRAVEL, TEAM)], "manager skills"),
+        "knowledge.tree.nodes.documents.erase_cards", nothing, [MOVE, REVOKE, ("move", TRAVEL, TEAM)],
+        "manager skills"),
     "pinned guides": (
-        "knowledge.tree.browsing:_entry", "row.pin == Pin.WITHHELD", "False", [("pin", RULES), RESTRICT],
+        "knowledge.models.tree.Node.visible_pin", lambda real, node: node.pinned_text, [("pin", RULES), RESTRICT],
         "employee skills"),
     "a restriction during a compile": (
-        "knowledge.tree.guides.rewriting:rewrite", "if current.get(job.node.pk) == job.node.version", "",
+        "knowledge.tree.guides.rewriting.still_current", lambda real, nodes: nodes,
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (
-        "knowledge.section_cache:rows_in_force", " if row[0] in reader.folder_ids", "", [], "employee library"),
+        "knowledge.references.resolving.around", for_every_folder, [], "employee library"),
     "ranking": (
-        "knowledge.search.keyword.index:Index.visible", ' & np.isin(self.rows["folder"], list(folders))', "", [CROWD],
-        "employee library twin"),
+        "knowledge.search.keyword.index.Index.visible",
+        lambda real, index, folders, day: real(index, every_folder(), day), [CROWD], "employee library twin"),
     "a secret import disturbs no guide": (
-        "knowledge.changes.destinations:folders", "path == closed", "False", [IMPORT], "employee skills twin"),
+        "knowledge.changes.destinations.starts_restricted", lambda *_: False, [IMPORT], "employee skills twin"),
     "source files": (
-        "portal.pages.sources:downloadable", "pk__in=reader.history(), ", "", [], "employee sources"),
+        "portal.pages.sources.for_readers", lambda *_: Q(source__name__iendswith=".pdf"), [], "employee sources"),
     "source files of many documents": (
-        "portal.pages.sources:downloadable", "not reader.user.is_superuser", "False", [], "manager sources"),
+        "portal.pages.sources.FOR_SUPERUSERS", Q(pk__in=[]), [], "manager sources"),
     "revocation in mid-walk": (
-        "agent.state:WalkState.check_access", "if not intact:", "if False:", [("during", ASK, REVOKE)], ""),
+        "agent.state.WalkState.check_access", nothing, [("during", ASK, REVOKE)], ""),
     "withdrawal in mid-walk": (
-        "agent.history.visibility:_GONE", "withdrawn OR ", "", [("during", ASK, WITHDRAW)], ""),
+        "agent.state.unreadable", lambda real, *arguments: real(*arguments).filter(withdrawn=False),
+        [("during", ASK, WITHDRAW)], ""),
     "follow-ups": (
-        "agent.context.opening:_earlier", "if sight.sees_all(turn)", "", [WITHDRAW, ASK], ""),
+        "agent.history.visibility.WalkVisibility.sees_all", lambda *_: True, [WITHDRAW, ASK], ""),
     "other people's walks": (
-        "agent.history.visibility:own_walks", "filter(user=user)", "all()", [], "reviewer history"),
+        "agent.history.visibility.own_walks", lambda *_: Walk.objects.all(), [], "reviewer history"),
     "own history after a revocation": (
-        "agent.history.visibility:WalkVisibility.covers", "self.folders.issuperset(walk.folders)", "True",
-        [("grant", EMPTY, "Staff", None)], "employee history"),
+        "agent.history.visibility.folder_ids", every_folder, [("grant", EMPTY, "Staff", None)], "employee history"),
     "guides in walks from before a move": (
-        "agent.history.steps:_masked_lines", "if guide and", "if False and", [MOVE], "reviewer review"),
+        "agent.history.visibility._masked_folders", lambda *_: defaultdict(set), [MOVE], "reviewer review"),
     "guides in walks from before a restriction": (
-        "knowledge.actions.folders:save_folder", "change.depart(", "slice(", [RESTRICT], "reviewer review"),
+        "knowledge.transactions.Write.record_move", nothing, [RESTRICT], "reviewer review"),
     "text in walks from before a move": (
-        "agent.history.visibility:WalkVisibility.of", "if folder not in folders", "if False", [MOVE], "reviewer review"),
+        "agent.history.visibility.unreadable", lambda *_: Document.objects.none(), [MOVE], "reviewer review"),
     "reviewers see masked steps": (
-        "agent.history.steps:_masked_lines", "sight.allows(folder, document)", "True", [], "reviewer review"),
+        "agent.history.steps._masked_lines", lambda real, visibility, walk, lines: str(lines), [], "reviewer review"),
     "reviewers see masked routes": (
-        "agent.history.visibility:WalkVisibility.allows", "folder is None or folder in self.folders", "True", [], "reviewer review"),
+        "agent.history.steps._places",
+        lambda real, visibility, *rest: real(replace(visibility, folders=every_folder(), forbidden=frozenset()), *rest),
+        [], "reviewer review"),
     "remarks in exports": (
-        "portal.review.exports:_fields", '"" if view.masked else ', "", [], "reviewer review"),
+        "portal.review.exports.visible_remarks", lambda real, view: real(replace(view, masked=False)), [],
+        "reviewer review"),
     "reviewers' filters": (
-        "portal.review.filters:WalkFilter.walks", " & readable)", ")", [], "reviewer review_filters"),
+        "portal.review.filters.readable_by", lambda *_: Q(pk__isnull=False), [], "reviewer review_filters"),
 }  # fmt: skip
 
 
 @contextmanager
-def without(name, guard, stand_in):
-    """Rewrite a function, or a string of SQL, in place, so that the change reaches whoever has imported it."""
-    target = pkgutil.resolve_name(name)
-    source = target if isinstance(target, str) else textwrap.dedent(inspect.getsource(target))
-    assert guard in source, f"{name} no longer has “{guard}”: say where this guard has gone."
-    source = source.replace(guard, stand_in)
-    if isinstance(target, str):
-        with patch(name.replace(":", "."), source):
-            yield
-        return
-    function = inspect.unwrap(getattr(target, "__func__", target))
-    made = dict(function.__globals__)
-    exec(compile(re.sub(r"(?m)^@.*", "", source), name, "exec", __future__.annotations.compiler_flag), made)
-    original, function.__code__ = function.__code__, made[function.__name__].__code__
-    try:
+def without(name, stand_in):
+    """Replace a guard. A function that is named where it is defined is replaced wherever it was imported too."""
+    real, (owner, _, attribute) = pkgutil.resolve_name(name), name.rpartition(".")
+    owners = [owner]
+    if getattr(real, "__module__", "") == owner:
+        product = [each for each in sys.modules if each.startswith(("knowledge.", "agent.", "portal."))]
+        owners = [each for each in product if vars(sys.modules[each]).get(attribute) is real]
+    replacement = (lambda *arguments: stand_in(real, *arguments)) if callable(real) else stand_in
+    with ExitStack() as patches:
+        for each in owners:
+            patches.enter_context(patch(f"{each}.{attribute}", replacement))
         yield
-    finally:
-        function.__code__ = original
 
 
 @pytest.fixture(scope="module")
@@ -181,9 +207,9 @@ def run(world, ending, look):
 
 @pytest.mark.parametrize("case", GUARDS)
 def test_a_leak_is_found_without(world, sound, db, case):
-    name, guard, stand_in, ending, look = GUARDS[case]
+    name, stand_in, ending, look = GUARDS[case]
     if (*ending, look) not in sound:
         run(world, ending, look)
         sound.add((*ending, look))
-    with without(name, guard, stand_in), pytest.raises(Leak):
+    with without(name, stand_in), pytest.raises(Leak):
         run(world, ending, look)
