@@ -1,5 +1,6 @@
 """The `tadoru` command: Django's commands, with the servers up and the database migrated."""
 
+import gc
 import logging
 import os
 import signal
@@ -16,7 +17,7 @@ from django.db import OperationalError
 from knowledge.errors import Refused
 from portal.embedded.home import private_directory
 from portal.embedded.servers import Postgres, Valkey, running
-from portal.operations import broker, database
+from portal.operations import database
 from portal.operations.production import require_production_settings
 from portal.operations.signals import exit_on_signals, ignore_signals
 
@@ -46,6 +47,7 @@ def main() -> None:
 
 
 def run(name: str, argv: list[str]) -> None:
+    gc.set_threshold(20_000)  # At Python's 700, collecting garbage slows start-up, walks and imports.
     django.setup()
     if argv[1:] in (["--version"], ["version"]):  # Django would give its own.
         print(version("tadoru"))
@@ -88,6 +90,8 @@ def ready_for(command: str) -> Iterator[None]:
             elif command != "doctor":  # It reports every fault, not only the first.
                 database.prepare()
                 if os.environ.get("REDIS_URL"):
+                    from portal.operations import broker  # The Redis client is slow to import.
+
                     broker.warn_if_down()
             if command in SERVICES:
                 database.disconnect()  # This thread needs no connection now, and forked children must not share one.

@@ -8,6 +8,7 @@ from datetime import UTC
 from functools import cache
 from typing import Any
 
+import pgbulk
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
@@ -45,7 +46,7 @@ def extend(records: Sequence[Record]) -> None:
             record.number = number = number + 1
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
-        Record.objects.bulk_create(records)
+        pgbulk.copy(Record, records)
         if not walks or any(record.kind == "ended" for record in records):
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 

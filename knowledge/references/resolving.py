@@ -7,7 +7,7 @@ target is exactly a missing one. Every question comes here, so candidates are pl
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from django.db.models import F, Q, QuerySet
 
 from knowledge import section_cache
 from knowledge.access import Reader
-from knowledge.models import Section
+from knowledge.models import Folder, Section
 from knowledge.models.references import Anchor, Mention
 from knowledge.parsing.numbering import ordinal
 
@@ -89,7 +89,7 @@ class _Resolver:
         """For each mention, the sections that it means, as an ordered set."""
         new: dict[str, list[_Row]] = {key: [] for each in mentions for key in each.keys if key not in self.anchors}
         anchors = Anchor.objects.filter(key__in=new).annotate(number=F("section__number")).order_by("section")
-        for target in _readable(self.reader, anchors, "number"):
+        for target in _readable(self.reader, anchors, "number") if new else ():
             new[target.key].append(target)
         self.anchors |= new  # Only now, so that no other thread sees half a list.
         found = []
@@ -116,12 +116,16 @@ class _Resolver:
         """Two companies of a group may each have a 就業規則. The one in the closest folder is meant."""
         if len({(target.number, target.folder) for target in found}) == len({target.number for target in found}):
             return found
-        paths = self.reader.folders().paths({folder, *(target.folder for target in found)})
-        shared = {pk: len({*paths[folder]} & {*path}) + (pk == folder) for pk, path in paths.items()}
+        own = set(self._paths[folder])
+        shared = {pk: len(own.intersection(self._paths[pk])) + (pk == folder) for pk in {each.folder for each in found}}
         best: dict[str, int] = defaultdict(int)
         for target in found:
             best[target.number] = max(best[target.number], shared[target.folder])
         return [target for target in found if shared[target.folder] == best[target.number]]
+
+    @cached_property
+    def _paths(self) -> dict[int, list[Folder]]:
+        return self.reader.folders().paths(self.reader.folder_ids)
 
 
 _resolver = lru_cache(maxsize=8)(_Resolver)
