@@ -47,7 +47,7 @@ def measure(name: str, count: int) -> None:
             reader.sections().filter(key__in=[f"{name}-{n}#{n % 100 + 1}" for n in chance.sample(range(count), 3)])
         )
         start = time.perf_counter()
-        assert any(resolving.around(reader, sections).values())
+        assert any(resolving.links_of(reader, sections).values())
         times.append(1000 * (time.perf_counter() - start))
     print(f"links of three sections: best {min(times):.1f} ms, median {median(times):.1f} ms")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB", flush=True)

@@ -1,4 +1,4 @@
-"""Sections by key. Loading a question's sections costs more than ranking them, so they are kept."""
+"""Sections by primary key. Loading a question's sections costs more than ranking them, so they are kept."""
 
 from collections.abc import Iterable
 from functools import lru_cache

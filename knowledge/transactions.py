@@ -45,7 +45,7 @@ current_write: ContextVar[Write] = ContextVar("current_write")
 def write_transaction(user: User | None, *, changes_content: bool = False) -> Iterator[Write]:
     """Run one write at a time, all or nothing. Check rights inside it, where nobody can be changing them.
 
-    A write that logs something changes content. The compiler's and the calendar's log nothing, so they must say so.
+    A write that logs something changes content. One that changes it without logging, as a compile does, must say so.
     """
     outer = current_write.get(None)
     with transaction.atomic():
@@ -77,7 +77,7 @@ def _finish(user: User | None, write: Write) -> None:
         # Walks wait for the audit log from the signal until commit, so do the commit's slow part first.
         connection.check_constraints()
         committing.send(Write, user=user, records=write.records)
-        ContentMove.objects.bulk_create(write.moves)  # Timed now, when no walk can begin until commit.
+        ContentMove.objects.bulk_create(write.moves)  # Under the log's lock, so no walk starts between `at` and commit.
 
 
 def wake_worker(task: str, **options: Any) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import pgbulk
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -46,7 +46,8 @@ def extend(records: Sequence[Record]) -> None:
             record.number = number = number + 1
             record.at = timezone.now()
             record.seal = previous = seal(record, previous)
-        pgbulk.copy(Record, records)
+        with connection.wrap_database_errors:  # COPY goes around Django's cursor.
+            pgbulk.copy(Record, records)
         if not walks or any(record.kind == "ended" for record in records):
             transaction.on_commit(lambda: checkpoint.advance(records[-1]), robust=True)
 

@@ -9,7 +9,7 @@ from agent.citations.passages import Passage
 _ONE = r"s\d+(?:\.\d+(?:\s*[-–]\s*(?:s\d+\.)?\d+)?)?"
 MARKERS = re.compile(rf" ?[\[［【]\s*{_ONE}(?:\s*[,;、，]\s*{_ONE})*\s*[\]］】]")
 _PARTS = re.compile(r"(s\d+)(?:\.(\d+)(?:\s*[-–]\s*(?:s\d+\.)?(\d+))?)?")
-_LOOKALIKE = re.compile(r"\\*\[(?=\d+\]|\d*$)")  # At the end too, since a dropped marker joins two pieces.
+_LOOKALIKE = re.compile(r"\\*\[(?=\d+\]|\d*$)")  # Dropping a marker could join "[1" to a following "]".
 
 
 def escape_marks(text: str) -> str:

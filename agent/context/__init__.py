@@ -1,0 +1,1 @@
+"""All that a navigator sees: the map, the signposts and the tools."""

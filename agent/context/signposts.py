@@ -39,8 +39,8 @@ def find(reader: Reader, queries: Sequence[str], most: int = HITS) -> list[Hit]:
 def signposts(reader: Reader, hits: Sequence[Hit], budget: int, mapped: Collection[str] = ()) -> Excerpt:
     """At most `budget` tokens. `mapped` has the handles that the map already lists."""
     best = [*hits[:1], *(hit for hit in hits[1:LEADING] if not _is_boilerplate(hit.section))]
-    around = resolving.around(reader, [hit.section for hit in best[:3]])
-    # What the first two depend on comes before the fourth. A mere mention of them elsewhere gets only a row.
+    around = resolving.links_of(reader, [hit.section for hit in best[:3]])
+    # Text is shown for the best three, then for what the best two refer to or are overridden by, then for the rest.
     linked = [
         replace(hit, section=link.section)
         for hit in best[:2]
@@ -93,7 +93,7 @@ def best_part(hit: Hit, budget: int) -> list[Passage]:
         if (size := _size([whole[position]])) <= budget:
             chosen.append(position)
             budget -= size
-        elif position:  # Filling up with whatever is short enough would add only addresses and opening hours.
+        elif position:  # Do not pad the excerpt with short paragraphs that match less well.
             break
     return [whole[position] for position in sorted(chosen)]
 

@@ -65,7 +65,7 @@ class ReadDocument(BaseModel):
         texts = [list(_pages(text)) for text in _texts(reader, self.ids)]
         this_page = [pages[self.page - 1] if self.page <= len(pages) else [] for pages in texts]
         sections = {passage.section for shown in this_page for passage in shown}
-        paths, around = browsing.section_paths(reader, sections), resolving.around(reader, sections)
+        paths, around = browsing.section_paths(reader, sections), resolving.links_of(reader, sections)
         for position, (name, pages, shown) in enumerate(zip(self.ids, texts, this_page, strict=True), 1):
             if not pages:  # A node that is too wide to read is listed instead, which saves a turn.
                 listing = ListChildren(node_ids=[name]).run(state)
@@ -93,7 +93,7 @@ class Search(BaseModel):
         read = {section for section in seen if all(state.evidence.get(p.marker) == p for p in passages(section))}
         if best := [hit.section.handle for hit in hits[:5] if hit.section in read]:
             excerpt.add_own(f"Among the best, and already read: {' '.join(best)}")
-        # Of a section that was shown in part, only a leading match is worth showing again.
+        # A section that was shown in part is shown again only if it is among the best five.
         fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (read if rank < 5 else seen)]
         excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
         return excerpt

@@ -1,0 +1,1 @@
+"""Stored walks: who may see what of them, and what people say of them."""

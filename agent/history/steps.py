@@ -122,9 +122,7 @@ def _step(visibility: WalkVisibility, walk: Walk, record: Record) -> StepView:
         data["groups"] = stored["access"]["groups"]
     if kind == "text":
         text = stored["text"] if sees_answer else ""
-    elif (
-        not visibility.reviewer
-    ):  # Nobody else is shown unchecked words of the model's, or guides that are now withheld.
+    elif not visibility.reviewer:  # Only reviewers see the model's unchecked words, and withheld guides.
         text = ""
     elif "lines" in stored:
         text = _masked_lines(visibility, walk, stored["lines"])

@@ -39,7 +39,7 @@ def readable_by(user: User) -> Q:
     """The walks whose answers a reviewer may see: `WalkVisibility.sees_answer`, as a filter."""
     folders = folder_ids(user)
     since = ContentMove.objects.filter(at__gt=OuterRef("started"), ancestor_folders__overlap=OuterRef("folders"))
-    return Q(_within(folders), ~Exists(since.exclude(_within(folders))))
+    return Q(_sources_readable(folders), ~Exists(since.exclude(_sources_readable(folders))))
 
 
 def unreadable(documents: Iterable[int], folders: frozenset[int]) -> QuerySet[Document]:
@@ -47,7 +47,7 @@ def unreadable(documents: Iterable[int], folders: frozenset[int]) -> QuerySet[Do
     return Document.objects.filter(Q(withdrawn=True) | ~Q(folder__any=folders), pk__any=documents)
 
 
-def _within(folders: frozenset[int]) -> Q:
+def _sources_readable(folders: frozenset[int]) -> Q:
     """For a walk or a move: all that it holds is in these folders now, wherever it was then."""
     moved = ContentMove.objects.filter(folders=[]).values(key=Func("documents", function="unnest"))
     elsewhere = Document.objects.filter(pk__in=moved).exclude(folder__any=folders).values("pk")
@@ -59,7 +59,7 @@ def _masked_folders(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, se
     """For each walk, the folders whose guides then told of content that has since left these folders."""
     masked: dict[UUID, set[int]] = defaultdict(set)
     later = ContentMove.objects.filter(at__gt=min(walk.started for walk in walks))
-    for move in later.exclude(_within(folders)).only("at", "ancestor_folders") if later.exists() else ():
+    for move in later.exclude(_sources_readable(folders)).only("at", "ancestor_folders") if later.exists() else ():
         for walk in walks:
             masked[walk.pk].update(move.ancestor_folders if move.at > walk.started else ())
     return masked

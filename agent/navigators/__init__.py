@@ -1,0 +1,1 @@
+"""What decides each step of a walk: Claude, or the built-in navigator."""

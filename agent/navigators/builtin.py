@@ -28,7 +28,7 @@ def navigate(state: WalkState, opening: Opening) -> tuple[str, list[Passage]]:
     found = [_with_context(hit, OTHER_TOKENS if rank else BEST_TOKENS) for rank, hit in enumerate(hits)]
     # A rule shown without its exception misleads.
     sections = [hit.section for hit in hits]
-    around = resolving.around(state.reader, sections[:1])[sections[0].pk]
+    around = resolving.links_of(state.reader, sections[:1])[sections[0].pk]
     exceptions = [link for link in around if link.incoming and link.exception and link.section not in sections]
     found += [[passages(link.section)[link.paragraph]] for link in exceptions[:EXCEPTIONS]]
     found = [shown for shown in found if _read(state, shown)]

@@ -1,0 +1,1 @@
+"""Starting, limiting and streaming one question. The loop itself is in `navigators`."""

@@ -118,7 +118,8 @@ def _run(state: WalkState) -> None:
 
 
 def _navigate(state: WalkState) -> None:
-    connection.ensure_connection()  # Before the locks of the map and the index, whose waiters may hold the whole pool.
+    # Take a connection first. A walk that held a cache's lock and then waited for the pool could deadlock.
+    connection.ensure_connection()
     opening = Opening.of(state)
     ending = Ending.PASSAGES
     if state.walk.navigator == "claude":

@@ -1,0 +1,1 @@
+"""Every write but publishing text: folders, grants, withdrawals, moves and guides."""

@@ -19,44 +19,44 @@ from knowledge.tree.nodes.documents import sync_nodes
 def set_withdrawn(user: User | None, documents: Sequence[Document], withdrawn: bool) -> None:
     """Hide documents from every reader, old wordings included, or bring them back."""
     with write_transaction(user) as write:
-        for document in (current := _require_all(user, documents, Level.EDIT)):
+        for document in (current := _reload_and_require(user, documents, Level.EDIT)):
             action = "document.withdrawn" if withdrawn else "document.reinstated"
             write.log(action, folder=document.folder_id, document=document.key)
         Document.objects.filter(pk__any=[document.pk for document in current]).update(withdrawn=withdrawn)
-        refresh(write, current)
+        update_dates_and_nodes(write, current)
 
 
 def move(user: User | None, documents: Sequence[Document], folder: Folder) -> None:
     """A move changes who may read, so it takes a manager of the folder that is left."""
     with write_transaction(user) as write:
         require(user, Level.EDIT, folder.pk)
-        for document in (current := _require_all(user, documents, Level.MANAGE)):
+        for document in (current := _reload_and_require(user, documents, Level.MANAGE)):
             write.log("document.moved", folder=folder.pk, document=document.key, previous=document.folder_id)
         for source in {document.folder_id for document in current} - {folder.pk}:
             write.record_move(source, [], [document.pk for document in current if document.folder_id == source])
         Document.objects.filter(pk__any=[document.pk for document in current]).update(folder=folder)
-        refresh(write, current)
+        update_dates_and_nodes(write, current)
 
 
 def cancel(user: User | None, revision: Revision) -> None:
     """Stop a scheduled revision from ever taking effect."""
     with write_transaction(user) as write:
-        [document] = _require_all(user, [revision.document], Level.EDIT)
+        [document] = _reload_and_require(user, [revision.document], Level.EDIT)
         if revision.effective <= timezone.localdate():
             raise Refused(_("This revision has already taken effect: restore an earlier wording instead."))
         Revision.objects.filter(pk=revision.pk).update(cancelled=True)
         write.log("revision.cancelled", folder=document.folder_id, document=document.key, revision=revision.number)
-        refresh(write, [document])
+        update_dates_and_nodes(write, [document])
 
 
-def _require_all(user: User | None, documents: Sequence[Document], level: Level) -> list[Document]:
+def _reload_and_require(user: User | None, documents: Sequence[Document], level: Level) -> list[Document]:
     """The documents as they now stand, if the user holds the level in all their folders."""
     current = list(Document.objects.filter(pk__any=[document.pk for document in documents]))
     require(user, level, *{document.folder_id for document in current})
     return current
 
 
-def refresh(write: Write, documents: Sequence[Document]) -> None:
+def update_dates_and_nodes(write: Write, documents: Sequence[Document]) -> None:
     """Work out the days on which each revision is in force, and bring the index and the tree up to date."""
     today, histories = timezone.localdate(), histories_of(documents)
     redated = []
@@ -80,7 +80,7 @@ def take_effect() -> None:
     due = Document.objects.filter(due__lte=timezone.localdate())
     if due.exists():
         with write_transaction(None, changes_content=True) as write:
-            refresh(write, list(due))
+            update_dates_and_nodes(write, list(due))
 
 
 def histories_of(documents: Iterable[Document]) -> dict[int, list[Revision]]:

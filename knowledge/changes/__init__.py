@@ -1,1 +1,1 @@
-"""Planning a change to documents, and applying it."""
+"""Publishing text: deciding which document a file revises, and storing its new wording."""

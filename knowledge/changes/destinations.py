@@ -55,7 +55,7 @@ def folders(
 
 
 def starts_restricted(path: Path, restricted: Path | None) -> bool:
-    """A new folder is restricted as it is made. Open even for a moment, it would disturb its parent's guides."""
+    """A folder that is made open and restricted afterwards would erase its parent's guides."""
     return path == restricted
 
 

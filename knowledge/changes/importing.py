@@ -95,7 +95,7 @@ class Import:
         documents = [match.document for match in matches if match.document]
         warnings += [warning for draft in drafts for warning in draft.warnings]
         revisions = self._publish(file, list(zip(matches, documents, strict=True)), warnings)
-        if self.readers:  # Late, because a new group holds the audit log until commit.
+        if self.readers:  # Done last, because creating a group locks the audit log until commit.
             excluded = destinations.restrict(self.user, target, self.readers)
             destinations.check_readers(target, self.readers, documents)
             if excluded and target not in made:

@@ -178,13 +178,13 @@ class Matcher:
 
     def _may_be_renamed(self, document: Document) -> bool:
         name, before = editions.stem(self.name), editions.stem(file_of(document))
-        if document.key in self.claimed:  # Both files exist, so only their names can make them editions.
+        if document.key in self.claimed:  # Both files are in this batch, so only their names are compared.
             return editions.words(name) == editions.words(before) and self.name != file_of(document)
         return not editions.are_siblings(name, before)
 
     def _make_documents(self, matches: list[Match], stated: set[str]) -> None:
         stems = [editions.slug(e.draft.title if row_of(e.origin) else editions.stem(self.name)) for e in matches]
-        # A model names tree matches s12 and n3, so no document is called so.
+        # IDs such as s12 and n3 are kept for the tree's handles.
         stems = [stem if re.fullmatch(r"(?![sn]\d+$).+", stem) else f"doc-{stem}".strip("-") for stem in stems]
         waiting, uses, taken = list(zip(matches, stems, strict=True)), Counter[str](), set(stated)
         while waiting:

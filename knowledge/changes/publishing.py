@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.access import require
-from knowledge.actions.documents import histories_of, refresh
+from knowledge.actions.documents import histories_of, update_dates_and_nodes
 from knowledge.errors import Refused
 from knowledge.models import Document, Level, Revision, Section, Source
 from knowledge.parsing.section_ids import section_keys
@@ -129,7 +129,7 @@ def _store(write: Write, revisions: list[Revision], histories: dict[int, list[Re
     Revision.objects.bulk_create(revisions)
     sections = [s for revision, past in zip(revisions, pasts, strict=True) for s in _sections(revision, past)]
     storing.record(Section.objects.bulk_create(sections, BATCH))
-    refresh(write, documents)
+    update_dates_and_nodes(write, documents)
 
 
 def _sections(revision: Revision, past: list[list[Section]]) -> list[Section]:

@@ -26,22 +26,22 @@ class Hierarchy(models.QuerySet[Row]):
 
     def above(self, keys: Iterable[int], link: str = "parent_id") -> Self:
         """These rows and their ancestors."""
-        return self._reached(keys, "id", link)
+        return self._traverse(keys, "id", link)
 
     def below(self, keys: Iterable[int], link: str = "parent_id") -> Self:
         """These rows and their descendants."""
-        return self._reached(keys, link, "id")
+        return self._traverse(keys, link, "id")
 
-    def _reached(self, keys: Iterable[int], start: str, end: str) -> Self:
+    def _traverse(self, keys: Iterable[int], match: str, take: str) -> Self:
         # The arrays make Postgres look each row up in an index, where a join might read the whole table.
-        step = f"SELECT unnest(ARRAY(SELECT {end} FROM {self.model._meta.db_table} WHERE {start} = key)) FROM found"
+        step = f"SELECT unnest(ARRAY(SELECT {take} FROM {self.model._meta.db_table} WHERE {match} = key)) FROM found"
         found = f"WITH RECURSIVE found(key) AS (SELECT unnest(%s::bigint[]) UNION {step}) SELECT key FROM found"
         return self.filter(pk__in=RawSQL(f"SELECT unnest(ARRAY({found}))", [array(keys)]))
 
 
 class Folders(Hierarchy["Folder"]):
     def paths(self, keys: Collection[int], link: str = "parent_id") -> dict[int, list["Folder"]]:
-        """For each key, the folders from the top down to it. A path starts below any folder that this query omits."""
+        """For each key, the folders from the top down to it. A path stops short of any folder outside this query."""
         folders = self.above(keys, link).in_bulk()
 
         def path(key: int) -> list[Folder]:

@@ -42,7 +42,7 @@ class Node(models.Model):
     section = models.OneToOneField(Section, models.DO_NOTHING, null=True, related_name="+")
     see_also = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+", db_constraint=False)
     match_key = models.TextField(blank=True)  # Matches it to a chapter or section of the document's next revision.
-    sort_key = models.TextField(blank=True)  # Not a primary key, so that other folders cannot affect siblings' order.
+    sort_key = models.TextField(blank=True)  # Orders siblings. It is made from labels and IDs, not primary keys.
     folded = models.BooleanField(default=False)  # Its parent lists its children in its place.
 
     # Taken from the text.
@@ -54,7 +54,7 @@ class Node(models.Model):
     # Written by the compiler.
     display_label = models.TextField(blank=True)  # The model's name for a group, or "A / B" for a folded subfolder.
     guide = models.TextField(blank=True)
-    card = models.TextField(blank=True)  # One line from the call for its parent, which also read its siblings.
+    card = models.TextField(blank=True)  # A line on it, from the model's call for its parent and siblings.
     input_hash = models.CharField(max_length=32, blank=True)  # Of the input of its last wholly successful call.
     fault = models.TextField(blank=True)  # Why its last call failed.
 

@@ -1,0 +1,1 @@
+"""Cross-references: extracting, storing, resolving and checking them."""

@@ -34,14 +34,16 @@ class Link:
 _Row: TypeAlias = Any  # A named tuple of an anchor's or a mention's columns, and its section's folder.
 
 
-def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back: int = LIMIT) -> dict[int, list[Link]]:
+def links_of(
+    reader: Reader, sections: Iterable[Section], most_out: int = LIMIT, most_in: int = LIMIT
+) -> dict[int, list[Link]]:
     """For each section's pk, what it refers to and what refers to it: exceptions first, then outgoing links."""
     links: dict[int, list[Link]] = {section.pk: [] for section in sections}
-    found = _mentions_around(reader, links.keys(), back)
+    found = _mentions_around(reader, links.keys(), most_in)
     ends: dict[tuple[int, int, bool], _Row] = {}
     for mention, targets in zip(found, _resolver(reader).resolve(found), strict=True):
         if mention.section in links:
-            for target in islice(targets, ahead):
+            for target in islice(targets, most_out):
                 ends.setdefault((mention.section, target, False), mention)
         for target in targets.keys() & links.keys():
             ends.setdefault((target, mention.section, True), mention)
@@ -54,7 +56,7 @@ def around(reader: Reader, sections: Iterable[Section], ahead: int = LIMIT, back
 
 def referrers(reader: Reader, sections: Iterable[Section]) -> dict[int, list[Link]]:
     """Everything that refers to each section, for someone who is about to change it."""
-    return around(reader, sections, ahead=0, back=10_000)
+    return links_of(reader, sections, most_out=0, most_in=10_000)
 
 
 def _mentions_around(reader: Reader, pks: Collection[int], limit: int) -> list[_Row]:
@@ -105,7 +107,7 @@ class _Resolver:
             if found := [target for key in keys for target in self.anchors[key]]:
                 found = self._nearest(found, mention.folder)
                 if len(found) > LIMIT and found[0].key == f"{name}#":
-                    return found[:1]  # So many documents of one name are the pieces of one regulation.
+                    return found[:1]  # They are one regulation, stored an article a document: link its start.
                 if not mention.take:
                     return found
                 found.sort(key=lambda target: ordinal(target.number))

@@ -126,7 +126,7 @@ def balance(
         smallest = min((part for part in parts if part[1:]), key=lambda part: len(members(Group(part))) / len(part))
         items = [item for part in parts for item in ([Group(part)] if part is smallest else part)]
     result = Group(items)
-    lopsided = height(result) > 2 * ceil(log(size, max_children)) + 1  # From growth at one spot.
+    lopsided = height(result) > 2 * ceil(log(size, max_children)) + 1  # Too deep, after much growth in one group.
     if lopsided and not rebuild:
         return balance(size, before, strategy, max_children, max_top, rebuild=True)
     return result

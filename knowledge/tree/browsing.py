@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from knowledge.models.tree import Kind, Node, keys_in
 from knowledge.tree.extracts import numbered
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-MOST_ALSO = 3
+MOST_SEE_ALSO = 3
 MOST_CHILDREN = 100  # Only a folder that is still being compiled, or is search-only, has more.
 
 
@@ -66,8 +66,9 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
 
 def too_wide(entries: Iterable[TreeEntry]) -> set[str]:
     """The IDs of those with more children than a listing holds."""
-    sizes = Node.objects.filter(parent__any=keys_in(entry.id for entry in entries)).values_list("parent")
-    return {f"n{key}" for key, size in sizes.annotate(Count("pk")) if size > MOST_CHILDREN}
+    surplus = Node.objects.filter(parent=OuterRef("pk"))[MOST_CHILDREN:]
+    wide = Node.objects.filter(Exists(surplus), pk__any=keys_in(entry.id for entry in entries))
+    return {node.handle for node in wide.only("section")}
 
 
 def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
@@ -77,7 +78,7 @@ def see_also(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
     for node in nodes:
         if node.pk in entries and node.see_also_id != node.parent_id:
             found[f"n{node.see_also_id}"].append(entries[node.pk])
-    return {id: listed[:MOST_ALSO] for id, listed in found.items()}
+    return {id: listed[:MOST_SEE_ALSO] for id, listed in found.items()}
 
 
 def section_paths(reader: Reader, sections: Iterable[Section]) -> dict[int, list[TreeEntry]]:

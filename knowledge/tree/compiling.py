@@ -40,7 +40,7 @@ def compile_due() -> None:
 
 
 def compile_now(progress: Callable[[], None] = lambda: None) -> Writer:
-    """Finish all pending work, waiting for the part that other workers hold. The writer tells of the calls."""
+    """Finish all pending work, waiting for the part that other workers hold. The Writer has counted the calls."""
     writer, pending = Writer(), Compile.objects.filter(due__isnull=False)
     queue_missing_guides(Compile.objects.all())
     while pending.exists():

@@ -37,7 +37,7 @@ class SuperuserAdmin(BaseAdmin[M]):
 
 
 class ScopedAdmin(BaseAdmin[M]):
-    """Any staff user gets the list, of what `get_queryset` gives them. A subclass opens Django's other views."""
+    """Any staff user may list what `get_queryset` gives them. Subclasses allow more through the permission hooks."""
 
     list_display_links = None
 
@@ -48,6 +48,15 @@ class ScopedAdmin(BaseAdmin[M]):
         return False
 
     has_delete_permission = has_change_permission
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        """Django would filter by any column that an address names."""
+        return lookup in [getattr(each, "parameter_name", "") for each in self.list_filter]
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        """The actions write to the audit log, so Django's own history is not kept."""
+
+    log_change = log_deletions = log_addition
 
     def get_object(self, request: Any, object_id: str, from_field: str | None = None) -> M:
         if (found := super().get_object(request, str(number_in(object_id)), from_field)) is None:

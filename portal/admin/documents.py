@@ -19,7 +19,7 @@ from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Level, Revision
 from knowledge.references import resolving
-from portal.admin.base import ScopedAdmin, errors_on, number_in, render
+from portal.admin.base import PAGE, ScopedAdmin, errors_on, number_in, render
 from portal.admin.editable import EditableFolders
 
 STATES = {
@@ -53,14 +53,15 @@ class StateFilter(admin.SimpleListFilter):
 
 
 class FolderFilter(admin.SimpleListFilter):
-    """A folder with all below it. The choices go one level deeper than the folder that is chosen."""
+    """A folder with all below it. The choices go one level below the chosen folder, as far as they fit."""
 
     title, parameter_name = _("folder"), "folder"
 
     def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
         self.folders = folders = EditableFolders(request.user)
         self.chosen = folders.paths[folders.get(key).pk] if (key := self.value()) else []
-        return [(str(pk), folders.name(pk)) for pk, path in folders.paths.items() if {*path[:-1]} <= {*self.chosen}]
+        offered = [pk for pk, path in folders.paths.items() if set(path[:-1]) <= set(self.chosen)]
+        return [(str(pk), folders.name(pk)) for pk in offered[:PAGE]]
 
     def queryset(self, request: Any, queryset: QuerySet[Document]) -> QuerySet[Document]:
         return queryset.filter(folder__any=self.folders.within(self.chosen[-1])) if self.chosen else queryset
@@ -84,8 +85,8 @@ def act(model_admin: Any, request: Any, selected: QuerySet[Document]) -> HttpRes
             messages.success(request, done % len(documents))
             return redirect("admin:knowledge_document_detail", documents[0].pk) if len(documents) == 1 else None
     affected = _referring(Reader.of(request.user), documents) if action == "withdraw" else []
-    ticked = request.POST.getlist("_selected_action")
-    return render(request, "documents/act", title, form=form, documents=documents, ticked=ticked, affected=affected)
+    keys = ",".join(str(document.pk) for document in documents)  # In one field: Django takes 1,000 at most.
+    return render(request, "documents/act", title, form=form, documents=documents, keys=keys, affected=affected)
 
 
 @admin.register(Document)
@@ -113,12 +114,16 @@ class DocumentAdmin(ScopedAdmin[Document]):
         manages = folder_ids(request.user, Level.MANAGE)
         return {name: (act, name, title) for name, (title, _done) in ACTIONS.items() if manages or name != "move"}
 
-    def response_action(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        """Django would pass over a ticked document that is out of reach by now, and act on the rest."""
-        ticked = {*map(number_in, request.POST.getlist("_selected_action"))}
-        if editable_documents(request.user).filter(pk__any=ticked).count() < len(ticked):
+    def response_action(self, request: Any, queryset: QuerySet[Document], *args: Any) -> Any:
+        """A confirmation acts on exactly the documents that it showed, whatever has been published or moved since."""
+        if "confirmed" not in request.POST or request.POST.get("action") not in ACTIONS:
+            for key in request.POST.getlist("_selected_action"):
+                number_in(key)  # Django would crash on anything else.
+            return super().response_action(request, queryset)
+        shown = {*map(number_in, request.POST.get("_selected_action", "").split(","))}
+        if len(documents := editable_documents(request.user).filter(pk__any=shown)) < len(shown):
             raise NotFound
-        return super().response_action(request, *args, **kwargs)
+        return act(self, request, documents)
 
     @admin.display(description=_("Title"), ordering="title")
     def document(self, document: Document) -> str:

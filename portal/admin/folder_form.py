@@ -24,7 +24,8 @@ class FolderForm(ScopedForm[Folder]):
 
     class Meta:
         model = Folder
-        fields = ("name", "parent", "contact", "restricted", *TREE)
+        # Without the parent, which is added below, Django leaves it to `save_folder` to check that the name is free.
+        fields = ("name", "contact", "restricted", *TREE)
         help_texts = {
             "max_children": _("Wider nodes are grouped into topics. Leave empty for the default."),
             "max_top": _("Topics directly under this folder. Leave empty for the default."),
@@ -38,6 +39,7 @@ class FolderForm(ScopedForm[Folder]):
         places = self.managed - set(self.folders.within(folder)) if folder.pk else None
         blank = str(_("(top level)")) if self.user.is_superuser else ""
         self.fields["parent"] = self.folders.field(places, blank, label=_("Inside"))
+        self.initial.setdefault("parent", folder.parent_id)
         if folder.pk and not (self.user.is_superuser or folder.parent_id in self.managed):
             del self.fields["parent"], self.fields["restricted"]
         if self.managed or self.user.is_superuser:

@@ -32,7 +32,7 @@ class FolderAdmin(ScopedAdmin[Folder]):
         "Folders decide who reads what. A folder has its parent's readers, unless it is restricted. "
         "Superusers can read every folder."
     )
-    list_display = ("folder", "documents", "readers")
+    list_display = ("folder", "total", "readers")
     search_fields = ("name",)
     actions = None
     form = FolderForm
@@ -40,8 +40,8 @@ class FolderAdmin(ScopedAdmin[Folder]):
     delete_confirmation_template = "admin/folders/delete.html"
 
     def get_queryset(self, request: Any) -> QuerySet[Folder]:
-        in_tree_order = RawSQL("array_position(%s::bigint[], id)", [array(EditableFolders(request.user).paths)])
-        return folders_for(request.user, Level.EDIT).order_by(in_tree_order)
+        position = RawSQL("array_position(%s::bigint[], id)", [array(EditableFolders(request.user).paths)])
+        return folders_for(request.user, Level.EDIT).order_by(position)  # Each before its subfolders.
 
     def has_add_permission(self, request: Any) -> bool:
         return bool(request.user.is_superuser or folder_ids(request.user, Level.EDIT))
@@ -68,7 +68,8 @@ class FolderAdmin(ScopedAdmin[Folder]):
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: Any, obj: Folder, form: Any, change: bool) -> None:
-        obj.pk = form.apply().pk
+        saved = form.apply()
+        obj.pk, obj.name = saved.pk, saved.name  # For Django's message.
 
     def response_post_save_change(self, request: Any, obj: Folder) -> Any:
         return redirect("admin:knowledge_folder_detail", obj.pk)
@@ -86,7 +87,7 @@ class FolderAdmin(ScopedAdmin[Folder]):
         return render_to_string("admin/folders/name.html", {"folder": folder})
 
     @admin.display(description=_("Documents"))
-    def documents(self, folder: Any) -> str:
+    def total(self, folder: Any) -> str:
         return f"{folder.total:,}"
 
     @admin.display(description=_("Read by"))

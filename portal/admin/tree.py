@@ -64,7 +64,7 @@ def node(request: SignedIn, id: str) -> HttpResponse:
         raise NotFound
     reader = _editor(request)
     path = browsing.paths(reader, [id]).get(id, [])
-    # The model writes a card while it reads the siblings. Pinned as it is, it would outlive their restriction.
+    # A card is not offered for pinning, since it may mention siblings that are restricted later.
     is_card = guide.source == "model" and (not path or (len(path) > 1 and path[-1].guide == guide.text))
     form = GuideForm(request.POST or None, initial={"text": "" if is_card else guide.text})
     form.fields["text"].required = pinning = "unpin" not in request.POST

@@ -31,7 +31,7 @@ from portal.files import MOST_BYTES, contents
 from portal.guard import SignedIn
 
 DOCUMENTS = 10  # Of one file, on a page.
-# What became of a file, what would, and the badge's colour.
+# Each status's label after an import, its label in a preview, and its badge's colour.
 STATUSES = {
     "imported": (_("Imported"), _("New"), "success"),
     "revised": (_("Revised"), _("Revision"), "success"),

@@ -45,7 +45,7 @@ def render_sections(reader: Reader, sections: Sequence[Section]) -> list[Rendere
     """Sections of one wording. An earlier wording's references lead to the wordings of its own time."""
     if sections and not sections[0].revision.in_force(reader.day):
         reader = replace(reader, day=sections[0].revision.effective)
-    linked, found = resolving.around(reader, sections), []
+    linked, found = resolving.links_of(reader, sections), []
     for section, headings in zip(sections, new_headings(sections), strict=True):
         references: dict[int, dict[str, str]] = defaultdict(dict)
         for link in linked[section.pk]:

@@ -12,7 +12,7 @@ from knowledge.access import Reader, editable_documents
 from knowledge.models import Revision, Source
 from portal.guard import SignedIn
 
-# A JSON file can hold documents of any folder, and no revision records those that it left unchanged.
+# A JSON file can hold documents of any folder, so only superusers may download one.
 FOR_SUPERUSERS = Q(source__name__iregex=r"\.(nd)?jsonl?$")
 _PDFIUM = threading.Lock()  # The library is not thread-safe.
 

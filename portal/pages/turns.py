@@ -109,18 +109,16 @@ def _contacts(reader: Reader, unanswered: dict[Walk, list[StepView]]) -> dict[Wa
     """Whom to ask: the contacts nearest to where each walk looked, or else those of the reader's topmost folders."""
     if not unanswered:
         return {}
-    folders = reader.folders().order_by("pk").in_bulk()
+    paths = reader.folders().paths(sorted(reader.folder_ids))
     keys = {walk: [place.section for step in steps for place in step.places] for walk, steps in unanswered.items()}
     sections = reader.sections().filter(key__in={key for each in keys.values() for key in each})
     folder_of = dict(sections.values_list("key", "revision__document__folder"))
 
-    def nearest(starts: Iterable[int | None]) -> list[Folder]:
+    def nearest(starts: Iterable[int]) -> list[Folder]:
         found: dict[str, Folder] = {}
-        for pk in starts:
-            while pk in folders and not folders[pk].contact:
-                pk = folders[pk].parent_id
-            if pk in folders:
-                found.setdefault(folders[pk].contact, folders[pk])
+        for start in starts:
+            if folder := next((each for each in reversed(paths.get(start, [])) if each.contact), None):
+                found.setdefault(folder.contact, folder)
         return list(found.values())[:MOST_CONTACTS]
 
-    return {walk: nearest(map(folder_of.get, each)) or nearest(folders) for walk, each in keys.items()}
+    return {walk: nearest(folder_of.get(key, 0) for key in each) or nearest(paths) for walk, each in keys.items()}

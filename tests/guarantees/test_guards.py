@@ -125,7 +125,7 @@ GUARDS = {
         [("write", TRAVEL, RULES, "zqwmmm", 0, 1, "travel travel bonus leave", "zqtbbb", ""),
          ("during", ("half compile", 1), RESTRICT)], "employee skills"),
     "links": (
-        "knowledge.references.resolving.around", for_every_folder, [], "employee library"),
+        "knowledge.references.resolving.links_of", for_every_folder, [], "employee library"),
     "ranking": (
         "knowledge.search.keyword.index.Index.visible",
         lambda real, index, folders, day: real(index, every_folder(), day), [CROWD], "employee library twin"),

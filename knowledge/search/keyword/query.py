@@ -71,7 +71,7 @@ def _names_in(question: str) -> dict[str, float]:
     names = {f"#{key}": BY_ID for key in (question.lower(), *ids)}
     for match in NUMBERED.finditer(question):
         number = address(match[0])
-        # The more of the question the number is, the surer that the article itself is wanted.
+        # The number counts for more when it makes up most of the question.
         names[f"@{number}"] = BY_ARTICLE + len(match[0]) / len(question)
         names[_within(question[: match.start()].rstrip(" の」』,"), number)] = BY_REGULATION_AND_ARTICLE
     return names

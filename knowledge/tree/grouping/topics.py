@@ -65,7 +65,7 @@ class Topics:
             group.children += placed
 
     def see_also(self, top: Group, asked: Collection[int]) -> dict[int, Group]:
-        """For those asked that fit another branch nearly as well as their own, the topic in it that they would join."""
+        """For each of these members, a topic in another branch that fits it nearly as well as its own, if any."""
         topic_of = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
         branches = top.subgroups
         found: dict[int, Group] = {}

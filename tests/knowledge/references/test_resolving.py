@@ -23,7 +23,7 @@ def linked(user, key, as_of=None):
     """A section's links: > goes out, < comes in, ! makes an exception."""
     reader = Reader.of(user, as_of)
     section = reader.sections().get(key=key)
-    found = resolving.around(reader, [section])[section.pk]
+    found = resolving.links_of(reader, [section])[section.pk]
     return [f"{'<' if link.incoming else '>'}{link.section.key}{'!' * link.exception}" for link in found]
 
 
@@ -56,7 +56,7 @@ def test_a_forbidden_section_is_a_missing_one(company):
     assert [mention.section.key for mention in checking.broken(Reader.of(company.employee))] == ["memo#top"]
     everything = list(Reader.of(company.admin).sections())
     outsider = Reader.of(company.outsider)
-    assert not any(resolving.around(outsider, everything).values())
+    assert not any(resolving.links_of(outsider, everything).values())
     assert not checking.broken(outsider)
 
 
@@ -116,7 +116,7 @@ def test_any_number_of_sections_takes_four_queries_and_then_two(company, django_
     sections = list(reader.sections())
     for queries in (4, 2):
         with django_assert_num_queries(queries):
-            assert [link.section.heading for each in resolving.around(reader, sections).values() for link in each]
+            assert [link.section.heading for each in resolving.links_of(reader, sections).values() for link in each]
 
 
 def test_a_name_that_many_documents_share_does_not_link_them_all(company):

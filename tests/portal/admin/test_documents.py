@@ -5,6 +5,7 @@ from django.contrib import admin
 from django.utils import timezone
 
 from knowledge.access import Reader
+from knowledge.actions.documents import move
 from knowledge.models import Document
 from tests.company import write
 from tests.portal.admin.conftest import SHIFTS
@@ -110,13 +111,29 @@ def test_a_bulk_action_on_nothing_returns_to_the_list(editor):
     assert page.value("q") == "shift"
 
 
-def test_an_action_on_all_that_a_search_finds_leaves_the_others_alone(plant, root, monkeypatch):
+def test_an_action_on_all_that_a_search_found_takes_just_those(plant, root, monkeypatch):
     monkeypatch.setattr(admin.site.get_model_admin(Document), "list_per_page", 1)
     notes = [write(plant.plant, f"note-{n}", f"# Note {n}\n\nText.") for n in range(3)]
     listing = root.open("knowledge_document_changelist", q="note")
     asking = listing.press("Go", action="withdraw", _selected_action=notes[0].pk, select_across=1)
+    write(plant.plant, "note-3", "# Note 3\n\nPublished after the page was shown.")
     assert "3 documents were withdrawn" in asking.press("Withdraw")
     assert set(Document.objects.filter(withdrawn=True)) == set(notes)
+
+
+def test_a_confirmed_action_does_not_depend_on_the_lists_filter(plant, root):
+    listing = root.open("knowledge_document_changelist", folder=plant.plant.pk)
+    asking = listing.press("Go", action="withdraw", _selected_action=plant.shifts.pk)
+    move(None, [plant.shifts], plant.rules)
+    assert "1 document was withdrawn" in asking.press("Withdraw")
+    assert not in_force(plant)
+
+
+@pytest.mark.parametrize("model", ["folder", "document", "upload"])
+def test_a_list_sorts_by_any_column_and_filters_by_none_that_it_does_not_offer(root, model):
+    assert {root.open(f"knowledge_{model}_changelist", o=column).status for column in range(7)} == {200}
+    for lookup in ("id__any", "parent", "key", "names", "title__regex"):
+        assert root.open(f"knowledge_{model}_changelist", **{lookup: "("}).status == 400
 
 
 def test_moving_changes_who_reads(plant, root):
@@ -165,7 +182,7 @@ def test_junk_in_an_address_is_no_server_error(plant, root, junk):
         ("knowledge_folder_people", plant.plant.pk),
         ("knowledge_node_detail", junk or "n"),
     ):
-        assert root.open(name, *args, **query).status in (200, 404)
+        assert root.open(name, *args, **query).status in (200, 400, 404)
     for name in ("q", "state", "folder", "o", "p"):
         assert root.open("knowledge_document_changelist", **{name: junk}).status in (200, 404)
     assert root.post(url("knowledge_document_changelist"), {"action": "move", "_selected_action": junk}).status == 404

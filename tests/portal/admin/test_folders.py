@@ -65,6 +65,14 @@ def test_a_page_left_open_undoes_nothing(plant, root):
     assert dict(plant.plant.grants.values_list("group__name", "level")) == {"Clerks": Level.READ, "HR": Level.READ}
 
 
+def test_a_page_left_open_saves_although_its_old_name_is_taken_by_now(plant, root):
+    stale = root.open("knowledge_folder_change", plant.plant.pk)
+    root.open("knowledge_folder_change", plant.plant.pk).press("Save", name="Works")
+    folder("Plant", plant.rules)
+    assert "“Works” was changed" in stale.press("Save", contact="Extension 12")
+    assert Folder.objects.get(contact="Extension 12").parent == plant.rules
+
+
 def test_a_manager_cannot_lock_themselves_out(plant, manager):
     form = manager.open("knowledge_folder_add", parent=plant.plant.pk).press("Save", name="Safe", restricted="on")
     assert "That would lock you out" in form
@@ -78,7 +86,7 @@ def test_a_manager_cannot_lock_themselves_out(plant, manager):
 
 def test_a_refusal_keeps_the_form_and_stores_nothing(plant, root):
     page = root.open("knowledge_folder_add").press("Save", name="Rules", contact="Me", new_group="Half made")
-    assert "already exists" in page
+    assert "is not available here" in page
     assert page.value("contact") == "Me"
     assert not Group.objects.filter(name="Half made").exists()
 

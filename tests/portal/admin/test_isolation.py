@@ -111,7 +111,7 @@ def test_these_are_not_found(plant, manager, address):
 
 
 def test_a_bulk_action_with_one_forbidden_document_does_nothing(plant, manager):
-    data = {"action": "withdraw", "_selected_action": [plant.shifts.pk, plant.bonus.pk], "confirmed": ""}
+    data = {"action": "withdraw", "_selected_action": f"{plant.shifts.pk},{plant.bonus.pk}", "confirmed": ""}
     assert manager.post(url("knowledge_document_changelist"), data).status == 404
     plant.shifts.refresh_from_db()
     assert not plant.shifts.withdrawn

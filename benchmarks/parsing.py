@@ -1,6 +1,6 @@
 """How reading and splitting scale with a file's length, and whether public files give their known contents.
 
-Usage: python -m benchmarks.intake [DATA]    (docs/formats.md lists the files that DATA holds)
+Usage: python -m benchmarks.parsing [DATA]    (docs/benchmarks.md lists the files that DATA holds)
 """
 
 import gc
