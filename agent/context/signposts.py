@@ -11,6 +11,7 @@ from agent.context.excerpts import Excerpt, shortened, tokens
 from agent.context.rows import FULLER_ROW_BYTES, listing, row_for
 from knowledge.access import Reader
 from knowledge.models import Section
+from knowledge.parsing.numbering import SUPPLEMENT_LABEL
 from knowledge.references import resolving
 from knowledge.search import Hit, search
 from knowledge.tree import browsing
@@ -23,7 +24,7 @@ OVERRUN = 1.7  # A section that nearly fits is finished, since reading the rest 
 ROW_SHARE = 0.36  # Of the budget.
 MAPPED_ROWS = 25  # After so many, what the map lists is not repeated.
 MOST_LINKS, MOST_TARGETS = 4, 3
-BOILERPLATE = re.compile(r"(?:^|[\s（(])(?:目的|趣旨|施行期日|[附付]\s*則|purpose)[）)]?$", re.IGNORECASE)
+BOILERPLATE = re.compile(rf"(?:^|[\s（(])(?:目的|趣旨|施行期日|{SUPPLEMENT_LABEL}|purpose)[）)]?$", re.IGNORECASE)
 SENTENCE = re.compile(r".{1,200}?(?:[。\n]|[.?!]\s|\Z)|.{1,200}", re.DOTALL)
 
 

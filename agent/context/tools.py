@@ -13,11 +13,13 @@ from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 from agent.citations.passages import Passage, passages
 from agent.context.excerpts import Excerpt, escape_tags, tokens
 from agent.context.signposts import find, list_links, signposts
+from agent.context.tree_map import MORE
 from agent.history.steps import Line
 from agent.state import WalkState
 from knowledge import section_cache
 from knowledge.access import Reader
 from knowledge.models import Section
+from knowledge.models.tree import keys_in
 from knowledge.references import resolving
 from knowledge.search.keyword.ranking import WEAK
 from knowledge.tree import browsing
@@ -145,7 +147,7 @@ def _list(excerpt: Excerpt, entries: list[browsing.TreeEntry]) -> None:
     for entry in entries[:MOST_CHILDREN]:
         excerpt.list_entry(entry, f"{entry.id} {entry.label}" + (f" — {entry.guide}" if entry.guide else ""))
     if len(entries) > MOST_CHILDREN:
-        excerpt.add_own("(There are more: use search.)")
+        excerpt.add_own(MORE)
 
 
 def _not_found(position: int) -> str:
@@ -171,7 +173,7 @@ def _leaves(reader: Reader, node: str) -> list[Section]:
     entries = browsing.children(reader, [node]).get(node, [])
     if len(entries) > MOST_CHILDREN or not all(entry.is_leaf for entry in entries):
         return []
-    keys = [int(entry.id[1:]) for entry in entries]
+    keys = keys_in((entry.id for entry in entries), "s")
     sections = section_cache.sections(reader, keys)
     return [sections[key] for key in keys if key in sections]
 

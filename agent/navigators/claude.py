@@ -62,9 +62,8 @@ class Dialogue:
     def run(self) -> tuple[str, list[Passage], bool]:
         """The answer, what it cites, and whether the documents held one."""
         state = self.state
-        state.evidence = {
-            passage.marker: passage for passage in self.opening.message.passages
-        }  # Only what this model saw.
+        # It may cite only what this model saw.
+        state.evidence = {passage.marker: passage for passage in self.opening.message.passages}
         messages: list[dict[str, Any]] = [{"role": "user", "content": [_text_block(self.opening.message.text)]}]
         for turns_left in reversed(range(settings.WALK_TURNS)):
             reply = self._call(messages)

@@ -30,6 +30,10 @@ class Group:
             yield group
             yield from group.descendants()
 
+    def by_member(self) -> dict[int, "Group"]:
+        """For each member of a group below this one, the group that lists it."""
+        return {child: group for group in self.descendants() for child in group.children if isinstance(child, int)}
+
 
 def members(item: Item) -> list[int]:
     return [item] if isinstance(item, int) else [member for child in item.children for member in members(child)]
@@ -60,7 +64,7 @@ class Runs:
         return [items[start:end] for start, end in pairwise(len(items) * n // parts for n in range(parts + 1))]
 
     def place(self, top: Group, newcomers: list[int]) -> None:
-        group_of = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
+        group_of = top.by_member()
         placed = sorted(group_of)
         for newcomer in newcomers:
             group_of[placed[max(bisect(placed, newcomer) - 1, 0)]].children.append(newcomer)

@@ -53,7 +53,7 @@ class FolderAdmin(ScopedAdmin[Folder]):
 
     def get_changelist_instance(self, request: Any) -> Any:
         listing = super().get_changelist_instance(request)
-        _summarise(request.user, listing.result_list)
+        _summarise(request.user, EditableFolders(request.user), listing.result_list)
         return listing
 
     def get_changeform_initial_data(self, request: Any) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     folders = EditableFolders(request.user)
     folder = folders.get(pk)
     subfolders = paged(request, [path[-1] for path in folders.paths.values() if path[-2:-1] == [folder]])
-    _summarise(request.user, [folder, *subfolders])
+    _summarise(request.user, folders, [folder, *subfolders])
     return render(
         request,
         "folders/detail",
@@ -126,9 +126,9 @@ def people(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "folders/people", title, crumbs=folders.paths[pk], page=page, rows=rows)
 
 
-def _summarise(user: User, shown: Any) -> None:
+def _summarise(user: User, folders: EditableFolders, shown: Any) -> None:
     """Give each folder the folders `above` it, the `groups` that read it, and its `total` of documents."""
-    paths, grants = EditableFolders(user).paths, grants_on([folder.pk for folder in shown])
+    paths, grants = folders.paths, grants_on([folder.pk for folder in shown])
     totals: Counter[Folder] = Counter()
     for key, count in editable_documents(user).values_list("folder").annotate(Count("pk")):
         totals.update(dict.fromkeys(paths.get(key, ()), count))

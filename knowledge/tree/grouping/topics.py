@@ -66,7 +66,7 @@ class Topics:
 
     def see_also(self, top: Group, asked: Collection[int]) -> dict[int, Group]:
         """For each of these members, a topic in another branch that fits it nearly as well as its own, if any."""
-        topic_of = {child: group for group in top.descendants() for child in group.children if isinstance(child, int)}
+        topic_of = top.by_member()
         branches = top.subgroups
         found: dict[int, Group] = {}
         total = cache(lambda group: self.vectors[members(group)].sum(axis=0))
