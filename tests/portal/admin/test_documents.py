@@ -142,6 +142,25 @@ def test_moving_changes_who_reads(plant, root):
     assert not in_force(plant)
 
 
+def test_a_confirmation_sent_twice_does_no_more_and_can_be_undone(plant, root):
+    withdrawing = root.act("withdraw", plant.shifts)
+    assert [withdrawing.press("Withdraw").status for _ in range(2)] == [200, 200]
+    assert not in_force(plant)
+    root.act("reinstate", plant.shifts).press("Reinstate")
+    moving = root.act("move", plant.shifts)
+    assert [moving.press("Move to another folder", folder=plant.secrets.pk).status for _ in range(2)] == [200, 200]
+    assert not in_force(plant)
+    root.act("move", plant.shifts).press("Move to another folder", folder=plant.plant.pk)
+    assert in_force(plant)
+
+
+def test_a_confirmation_is_refused_once_someone_has_moved_the_document_out_of_reach(plant, editor):
+    asking = editor.act("withdraw", plant.shifts)
+    move(None, [plant.shifts], plant.secrets)
+    assert asking.press("Withdraw").status == 404
+    assert not Document.objects.filter(withdrawn=True).exists()
+
+
 def test_broken_references_are_counted_and_listed(plant, editor):
     assert "References that point nowhere1" in editor.open("index")
     assert "Article 3 Nights 1. Night pay follows Article 9." in editor.open("knowledge_document_references")
