@@ -26,16 +26,22 @@ _YEAR_FIRST = re.compile(rf"({'|'.join(ERA_OFFSETS)})?\.?({NUMERAL})[年./-]({NU
 
 def parse(text: str) -> date:
     """Reads 2027-04-01, 2027/4/1, 20270401, 2027年4月1日, 令和9年4月1日, R9.4.1, 1 April 2027 and April 1, 2027."""
+    days = readings(text)
+    if len(days) > 1:
+        raise Refused(_("The date “%s” could be day first or month first: write it like 2027-04-01.") % text)
+    if not days:
+        raise Refused(_("“%s” is not a date: write it like 2027-04-01.") % text)
+    return days[0]
+
+
+def readings(text: str) -> list[date]:
+    """The days that the text could mean, earliest first: two for 1/4/2027, and none if it is not a date."""
     plain = unicodedata.normalize("NFKC", text).casefold().replace("元年", "1年")
     days = set()
     for year, month, day in _possible_dates(plain):
         with suppress(ValueError):
             days.add(date(year, month, day))
-    if len(days) > 1:
-        raise Refused(_("The date “%s” could be day first or month first: write it like 2027-04-01.") % text)
-    if not days or min(days).year < 1868:
-        raise Refused(_("“%s” is not a date: write it like 2027-04-01.") % text)
-    return days.pop()
+    return sorted(day for day in days if day.year >= 1868)
 
 
 def _possible_dates(text: str) -> list[tuple[int, int, int]]:
