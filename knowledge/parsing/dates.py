@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import Refused
 from knowledge.parsing.numbering import NUMERAL
-from knowledge.parsing.numerals import value
+from knowledge.parsing.numerals import KANJI, value
 
 ERAS = (  # Name, letter and first day, newest first.
     ("令和", "r", date(2019, 5, 1)),
@@ -22,6 +22,21 @@ ERAS = (  # Name, letter and first day, newest first.
 ERA_OFFSETS = {spelling: start.year - 1 for name, letter, start in ERAS[:3] for spelling in (name, letter)}
 MONTHS = "january february march april may june july august september october november december"
 _YEAR_FIRST = re.compile(rf"({'|'.join(ERA_OFFSETS)})?\.?({NUMERAL})[年./-]({NUMERAL})[月./-]({NUMERAL})日?")
+
+# A full date within running text, where a PDF may have put spaces, a line's end or a page mark between its characters.
+_GAP = r"(?:\s|<!-- page \d{1,6} -->){0,8}+"
+_DIGIT = rf"(?:[\d{KANJI}十元]{_GAP})"
+_ERA = "|".join(_GAP.join(name) for name, _letter, _start in ERAS[:3])
+_SAME_YEAR = r"(?:[(（][令平昭\d][^()（）]{2,6}[)）])"  # 2027年(令和9年)4月1日
+_MONTH = "(?i:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in [*MONTHS.split(), "sept"]) + r")\.?"
+_DAY, _YEAR, _DOT = r"\d\d?(?:st|nd|rd|th)?", r"[12１２][09０９]\d\d", "[./．／－-]"
+DATE = (
+    rf"(?:(?:(?:{_ERA}|[RHSＲＨＳ]){_GAP}{_DIGIT}{{1,3}}|二千{_DIGIT}{{0,3}}|[12１２一二]{_GAP}{_DIGIT}{{3}})"
+    rf"{_SAME_YEAR}?年{_SAME_YEAR}?{_GAP}{_DIGIT}{{1,2}}月{_GAP}{_DIGIT}{{1,3}}日"
+    rf"|(?<![\dA-Za-z])(?:(?:(?:{_ERA}|[RHSＲＨＳ])\.? ?\d\d?|{_YEAR}){_DOT} ?\d\d?{_DOT} ?\d\d?"
+    rf"|\d\d?{_DOT}\d\d?{_DOT}{_YEAR}"
+    rf"|(?:{_DAY}[\s-](?:of )?{_MONTH}|{_MONTH}\s{_DAY}),?[\s-]{_YEAR})(?!\d))"
+)
 
 
 def parse(text: str) -> date:
@@ -45,7 +60,7 @@ def readings(text: str) -> list[date]:
 
 
 def _possible_dates(text: str) -> list[tuple[int, int, int]]:
-    unspaced = "".join(text.split())
+    unspaced = re.sub(rf"\s|{_SAME_YEAR}", "", text)
     if match := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", unspaced):
         return [(int(match[1]), int(match[2]), int(match[3]))]
     if match := re.fullmatch(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", unspaced):

@@ -1,47 +1,201 @@
-"""The day on which a document says that its wording takes effect."""
+"""The day on which a document says that its wording takes effect.
+
+A false day is worse than none, since a future one takes the whole document out of force. So a day counts only in a
+sentence whose subject is the document itself, or under a label in its header, its 附則 or its list of amendments.
+"""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
-from knowledge.parsing.dates import ERA_OFFSETS, MONTHS, readings
-from knowledge.parsing.drafts import PAGE_MARK
+from knowledge.parsing.dates import DATE, readings
 
-_NUMBER = r"\s{0,3}[\d〇一二三四五六七八九十元]{1,4}\s{0,3}"
-_ERA = "|".join(ERA_OFFSETS)
-_MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS.split()) + r")\.?"
-_DATE = (
-    rf"(?i:(?:{_ERA})?{_NUMBER}年{_NUMBER}月{_NUMBER}日|(?:(?:{_ERA})\d\d?|\d{{4}})[./-]\d\d?[./-]\d\d?"
-    rf"|\d\d? {_MONTH} \d{{4}}|{_MONTH} \d\d?, \d{{4}})"
+_DATE = re.compile(DATE)
+# Far quicker than DATE, to pass over text that has none.
+_MAYBE_DATE = re.compile(r"[\d月](?:(?<=月)[^日ぁ-ん]{1,40}日|(?<=[12１２])[09０９]\d\d|[./．／－-] ?\d\d?[./．／－-])")
+_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|~~[^~\n]*+~~|[*_\\]", re.S)
+_SPACING = re.compile(r" (?:(?<=[^ -~] )|(?![ -~]))|^[ >•・-]++", re.M)
+
+# The line that opens a part of the document. An unnamed one only closes the part before it.
+_PART = re.compile(
+    r"^(?:#++ ?)?(?:第.{1,3}章|[\d.]{1,4} ?)?[(【〔<\[]?(?:"
+    r"(?P<supplement>[附付]則(?![第別のにをはでと、])[)】〕>\]]?(?:\(.{0,60}?\))?)"
+    r"|(?P<history>(?:(?:制定・?)?(?:改[正定訂廃版]|変更)(?:履歴|経過|記録)|沿革"
+    r"|(?i:(?:revision|version|document|amendment|change) (?:history|control|log)))\W{0,3}?$)"
+    r"|(?P<example>(?:記[載入]|規[定程]|文)?例(?:[)】:]|$)|Example(?::|$))|別[表記紙添]|様式|Appendix|Annex)"
+    r"|(?<=\n)(?=##? ?+(?!#|第.{1,3}条|.{0,12}(?:施行|経過))|第[1一]章)",
+    re.M,
 )
-_CLAUSE = re.compile(
-    rf"(?:この|本)(?:規程|規則|細則|要項|要領|規定)は、?,?({_DATE})(?:から|より)(?:改[定訂正])?(?:施行|実施|適用)する?"
-    rf"|(?:この|本)(?:規程|規則|細則|要項|要領|規定)は、?,?({_DATE})(?:から|より)施行し"
-    rf"|(?im:^\W{{0,4}}(?:effective date|施行日)\W{{1,5}}|This policy takes effect on )({_DATE})"
+_PROSE = re.compile(r".*(?:[。?]|[a-z]{3}\.(?: [A-Z]|$))|(?:#++ ?)?(?:第.{1,3}[条章]|1\.? ?[^\W\d版月])")
+_WRAP = re.compile(r"(?<![。るす])\n(?!この|本|当)")
+# The header of a notice dates what it announces.
+_NOTICE = re.compile(r"(?:.*\n#)?.*(?:お知らせ|案内|法律?[がの]?改正|改正.{0,20}法)")
+
+# Sentences.
+_AMENDED = r"(?:最終|一部|全部|全面)?(?:制定|改[正定訂])"
+_FROM = (
+    rf"\)?(?:に?{_AMENDED}し?[、,]同日)?(?:から|より|付け?で?|に|をもって)?[、,]?(?:これを)?(?:{_AMENDED}し?[、,・]?)?"
 )
-_OTHER = re.compile(rf"規定は、?({_DATE})(?:から|より)施行")
+_WHEN = (
+    rf"は(?:(?!施行し|実施し|ただし)[^。「\n]){{0,80}}?(?P<day>{DATE}|(?:公布|制定)の日){_FROM}"
+    rf"(?:施行|実施|適用|(?<=[らり]){_AMENDED})(?!さ|し[たてな]|予定|[の日前後]|する[一-龥ァ-ヶこ予])"
+)
+_TAKES_EFFECT = (
+    r"(?:shall |will )?(?:(?:takes?|took) effect|(?:comes?|came|enters?) into (?:force|effect)"
+    r"|(?:is|are|be|becomes?|became) effective)(?: on| from| as of| as from)? (?:the )?"
+)
+_ENGLISH = (
+    r"(?<![\"“'])Th(?:is|ese) (?:[A-Z][\w-]{0,20} |revised |amended ){0,5}(?i:polic(?:y|ies)|handbook|manual"
+    r"|procedures?|rules|regulations|code|guidelines|document|version|revision) "
+    rf"(?:(?:[^.]{{0,80}}? and|of [^.]{{0,30}}?) )?{_TAKES_EFFECT}(?P<english>{DATE})"
+)
+_OWN = r"(?<![「『基日該])(?:この|本|当)"
+_RULES = r"規[程則約]|細[則目]|[準学会]則|内規|定款|要[項領綱]|[指方]針|申し?合わ?せ|ポリシー|ガイドライン|マニュアル"
+_CLAUSE = re.compile(rf"{_OWN}(?:[一-龥]{{0,8}}(?:{_RULES})|(?<=本)規定){_WHEN}|{_ENGLISH}")
+_SUPPLEMENT_CLAUSE = re.compile(  # In a 附則, vaguer subjects also mean the document.
+    rf"(?:{_OWN}|(?<![一-龥の])改[正定訂]後の(?!規定))[一-龥ァ-ー]{{0,12}}(?:{_RULES}|規[定範]|[基標]準|取り?扱い?|法律?|[政省]令"
+    rf"|条例|協[定約]|憲章|手順書?|通[達知]|定め|改[正定訂]|変更)(?:の{_AMENDED})?(?:\(.{{1,30}}?\))?{_WHEN}|{_ENGLISH}"
+)
+_PARTICULAR = re.compile(
+    rf"(?:ただし|但し|第[^。]{{1,5}}[条項章]|別表)[^。]{{0,60}}?({DATE}){_FROM}(施行|実施|適用)(?:する|し[、,ま])"
+    rf"|規定({DATE})(?![ぁ-ん以施])|\b(?i:section|article|clause|paragraph|part)s? \d.{{0,60}}?{_TAKES_EFFECT}({DATE})"
+)
+
+# Labels, in headers, lists and tables. 実施 alone is left out, because it also dates events.
+_EFFECTIVE = re.compile(
+    rf"(?:最終|{_AMENDED}・?)?(?:(?:施行|適用(?:開始)?|発効)(?:年月|期)?日?|(?<=[らり正定訂])実施)"
+    r"|(?i:effective(?: date| as of| from| on)?|date effective)"
+)
+_LABEL = rf"(?:{_EFFECTIVE.pattern}|{_AMENDED}(?:年月)?日?)"
+_ENTRY_LINE = re.compile(
+    rf"(?:#++ ?)?(?:(?:第|(?i:v|ver|version|rev)\.?:? ?)?[\d.]{{1,5}}版?|\(\d\d?\)|初版|[^|]*\|(?:[^|]*\|[^|]*\|)?)??"
+    rf"[ ,:(【-]{{0,3}}(?:{_LABEL}|{DATE})"
+)
+_ENTRY = re.compile(
+    rf"(?:(?P<before>{_LABEL})[】:| ]{{0,4}})?(?P<day>{DATE})(?!,? [a-z])"
+    rf"(?:[|(]?(?:から|より)?(?P<after>{_LABEL})(?:する)?(?![】:|]?{DATE})(?![ぁ-んァ-ヶ]|(?!第)[一-龥])|(?![ぁ-ん以]))"
+)
+_TITLE = re.compile(rf".{{0,30}}(?:{_RULES})(?=\()")  # 社宅規程(2027年4月1日施行)
+_VERSION = re.compile(r"版|改[正定訂](?:年月)?[日内]|(?i:\b(?:version|ver|rev|revision)\b)")
+# These two say plainly enough, even far from the header, that they date the document.
+_CLOSING = re.compile(rf"\n(?:##? [\d. ]{{0,5}}Effective [Dd]ate\n|Effective [Dd]ate: (?=.*\Z))({DATE})\.?$", re.M)
 
 
 @dataclass(frozen=True)
 class Stated:
     day: date  # The latest day that the document states for itself as a whole.
     quote: str  # The words that state it, on one line.
-    others: tuple[date, ...] = ()  # Other days that the same clause gives to particular articles.
+    others: tuple[date, ...] = ()  # Days that the same clause gives to particular articles, or a second reading.
+
+
+@dataclass(frozen=True)
+class _Mention:
+    days: list[date]  # Two if the day and the month could change places; none if there is no such day.
+    quote: str
+    is_effective: bool = True  # Otherwise it is the day on which an amendment was resolved.
+    rest: str = ""  # What follows it, up to the next such sentence.
 
 
 def stated_date(text: str) -> Stated | None:
     """The latest day from which the document says that it applies, if it says so."""
-    plain = unicodedata.normalize("NFKC", PAGE_MARK.sub("", text))
-    found = [(day, match) for match in _CLAUSE.finditer(plain) for day in readings(match[match.lastindex or 0])]
-    if not found:
+    if not _MAYBE_DATE.search(text):
         return None
-    day, match = max(found, key=lambda pair: pair[0])
-    rest = plain[match.end() : match.end() + 500].partition("\n")[0]
-    others = {other for printed in _OTHER.findall(rest) for other in readings(printed)} - {day}
-    return Stated(day, " ".join(match[0].split())[:120], tuple(sorted(others)))
+    mentions = [mention for mention in _mentions(_plain(text)) if mention.days]
+    # A 附則 may reach back before the resolution, but not by a year: then it belongs to an earlier wording.
+    latest = max(mentions, key=lambda each: each.days[-1].toordinal() + 366 * each.is_effective, default=None)
+    if latest is None or (len(latest.days) > 1 and not latest.is_effective):
+        return None
+    day, *others = latest.days
+    for rest in {mention.rest for mention in mentions if mention.days == latest.days}:
+        for match in _PARTICULAR.finditer(rest.replace("同年", f"{day.year}年")):
+            days = readings(match[1] or match[3] or match[4])
+            others += [other for other in days if other > day or match[2] != "適用"]
+    quote = latest.quote if len(latest.quote) <= 120 else f"{latest.quote[:60]}…{latest.quote[-59:]}"
+    return Stated(day, quote, tuple(sorted(set(others) - {day})))
 
 
 def without_dates(text: str) -> str:
     """The text with every full date blanked out, so that wordings that differ only in dates compare equal."""
-    return re.sub(_DATE, "", text)
+    return _DATE.sub("", text) if _MAYBE_DATE.search(text) else text
+
+
+def _plain(text: str) -> str:
+    """The text without markup, blank lines, or the spaces that pad out Japanese."""
+    lines = _MARKUP.sub("", unicodedata.normalize("NFKC", text)).splitlines()
+    return _SPACING.sub("", "\n".join(filter(None, (" ".join(line.split()) for line in lines))))
+
+
+def _parts(text: str) -> Iterator[tuple[str, str, str]]:
+    """The kind, heading and body of each part, less the examples."""
+    kind, heading, start = "header", "", 0
+    for opening in _PART.finditer(text):
+        body = text[start : opening.start()]
+        if kind == "header" and not opening[0] and len(body) < 200 and "#" not in body:
+            continue  # The first heading is the title, even below a company's name.
+        if kind != "example":
+            yield kind, heading, body
+        if kind != "example" or body.strip():  # An example may begin with a 附則 of its own.
+            kind = opening.lastgroup or ""
+        heading, start = opening[0].lstrip("# "), opening.end()
+    if kind != "example":
+        yield kind, heading, text[start:]
+
+
+def _mentions(text: str) -> Iterator[_Mention]:
+    for match in _CLOSING.finditer(text):
+        yield _Mention(readings(match[1]), " ".join(match[0].lstrip("\n# ").split()))
+    for kind, heading, body in _parts(text):
+        if not _MAYBE_DATE.search(heading + body):
+            continue
+        resolved = readings(printed[0]) if (printed := _DATE.search(heading)) else []
+        yield _Mention(resolved, heading, is_effective=False)
+        flat = _WRAP.sub("", re.sub(r"\n(?<=[!-~]\n)(?=[!-~])", " ", body))
+        clauses = list((_SUPPLEMENT_CLAUSE if kind == "supplement" else _CLAUSE).finditer(flat))
+        for clause, end in zip(clauses, [*(each.start() for each in clauses[1:]), len(flat)], strict=False):
+            rest = flat[clause.end() : end][: 3000 if kind == "supplement" else 300]
+            quote = clause[0] + ("する" if rest.startswith("する") else "")
+            if clause["day"] in ("公布の日", "制定の日"):
+                yield _Mention(resolved, heading + quote, rest=rest)
+            else:
+                yield _Mention(readings(clause["day"] or clause["english"]), quote, rest=rest)
+        if kind == "header" and not _NOTICE.match(body):
+            start = title.end() if (title := _TITLE.match(body)) else 0
+            yield from _entries(body[start:], is_header=True)
+        elif kind in ("supplement", "history"):
+            yield from _entries(body, is_history=kind == "history")
+
+
+def _entries(text: str, *, is_header: bool = False, is_history: bool = False) -> Iterator[_Mention]:
+    """The labelled days in a list or table."""
+    carried = ""
+    columns: list[str] = []
+    for line, following in pairwise([*text.splitlines(), ""]):
+        if is_header and _PROSE.match(line):
+            return
+        cells = [cell.strip() for cell in line.split("|")]
+        if len(cells) < 3:
+            columns = []
+        elif not columns and not _DATE.search(line):
+            # Prices and allowances have effective dates too, so a table must be about versions.
+            is_wanted = is_history or _VERSION.search(line)
+            columns = [name if is_wanted and re.fullmatch(_LABEL, name) else "" for name in cells]
+        if len(cells) == len(columns) and any(columns):
+            for name, cell in zip(columns, cells, strict=True):
+                if name and (day := _DATE.match(cell)):
+                    yield _Mention(readings(day[0]), f"{name}: {day[0]}", bool(_EFFECTIVE.match(name)))
+        elif _ENTRY_LINE.match(line) and "予定" not in line:
+            note = "" if _ENTRY_LINE.match(following[:100]) else following[:300]
+            for entry in _ENTRY.finditer(line):
+                own = entry["after"] or entry["before"]
+                if own or carried or (is_history and not line.isascii()):
+                    quote = entry[0] if own else f"{carried} {entry[0]}".strip()
+                    rest = f"{line[entry.end() : entry.end() + 300]} {note}"
+                    yield _Mention(readings(entry["day"]), quote, bool(_EFFECTIVE.match(own or carried)), rest)
+        # A label may stand on a line of its own, above its days.
+        if above := re.fullmatch(rf"[#【( ]*({_LABEL})[】):]?|({_AMENDED}){DATE}.*", line):
+            carried = above[1] or above[2]
+        elif not _DATE.match(line):
+            carried = ""
