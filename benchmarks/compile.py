@@ -43,7 +43,8 @@ def load(rows: list[Row], folder: str, name: str = "corpus") -> None:
 
 
 def edit(key: str) -> None:
-    from knowledge.changes.publishing import Wording, publish
+    from knowledge.changes.dating import Wording
+    from knowledge.changes.publishing import publish
     from knowledge.models import Revision
 
     latest = Revision.objects.filter(document__key=key).latest("number")
@@ -77,7 +78,7 @@ def together(questions: list[Row], prefix: str) -> dict[str, float]:
 def calls(rows: list[Row], questions: list[Row], additions: int | None) -> None:
     from django.conf import settings
 
-    from knowledge.actions.documents import set_withdrawn
+    from knowledge.changes.publishing import set_withdrawn
     from knowledge.models import Document, Section
     from knowledge.tree.compiling import compile_now
 

@@ -8,13 +8,13 @@ from typing import Self
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.database import fetch
 from knowledge.errors import NotFound, Refused
-from knowledge.models import Document, Folder, Grant, Level, Revision, Section
+from knowledge.models import Change, ChangeSet, Document, Folder, Grant, Level, Revision, Section
 from knowledge.models.documents import Revisions
 from knowledge.models.folders import Folders
 
@@ -50,6 +50,19 @@ def folders_for(user: User, level: Level) -> Folders:
 def editable_documents(user: User) -> QuerySet[Document]:
     """What an editor sees, withdrawn documents and future revisions included."""
     return Document.objects.filter(folder__any=folder_ids(user, Level.EDIT))
+
+
+def change_sets_for(user: User) -> QuerySet[ChangeSet]:
+    """The user's own, and those with a change that they may see."""
+    return ChangeSet.objects.filter(Q(user=user) | Q(pk__in=changes_for(user).values("change_set")))
+
+
+def changes_for(user: User) -> QuerySet[Change]:
+    """Those in the folders that the user edits, and what they have themselves proposed in folders that they read."""
+    editable = folder_ids(user, Level.EDIT)
+    own = Q(change_set__user=user, document__folder__any=folder_ids(user))
+    moving_in = Q(folder__any=editable, kind=Change.Kind.MOVE, change_set__state=ChangeSet.State.SUBMITTED)
+    return Change.objects.filter(Q(document__folder__any=editable) | own | moving_in).exclude(kind=Change.Kind.ORIGIN)
 
 
 def require(user: User | None, level: Level, *folders: int | None) -> None:
@@ -108,6 +121,12 @@ class Reader:
     def revisions(self) -> Revisions:
         """The wordings in force: one for each document."""
         return self.history().in_force(self.day)
+
+    def announced(self) -> Revisions:
+        """The wordings that are yet to take effect, and that the reader has been told of."""
+        told = Revision.objects.filter(announcements__retracted=False).values("pk")
+        coming = Revision.objects.published(date.max).filter(effective__gt=timezone.localdate(), pk__in=told)
+        return coming.filter(document__folder__any=self.folder_ids)
 
     def past_sections(self) -> QuerySet[Section]:
         return _sections_of(self.history())

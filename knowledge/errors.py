@@ -7,6 +7,10 @@ class Refused(Exception):
     """A request that cannot be met. Its message is one sentence that names the cause."""
 
 
+class Conflict(Refused):
+    """What a plan rests on has changed since it was made."""
+
+
 class NotFound(Refused):
     """Missing or forbidden: the two look the same."""
 

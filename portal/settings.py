@@ -206,6 +206,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(URL).hostname])]
+CSRF_FAILURE_VIEW = "portal.admin.expired.csrf_failure"
 CSRF_TRUSTED_ORIGINS = [URL] if URL else []
 if URL.startswith("https://") or (PRODUCTION and not URL):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True

@@ -3,7 +3,8 @@
 from django.contrib.auth.models import Group, Permission, User
 
 from knowledge.actions.folders import save_folder, set_grant
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.dating import Wording
+from knowledge.changes.publishing import publish
 from knowledge.models import Document, Folder, Level
 
 PASSWORD = "a long test password"
@@ -73,7 +74,7 @@ def write(place, key, text, *, title=None, effective=None):
     """Publish a new document, or a new revision of one. The title is the first line's unless given."""
     document = Document.objects.filter(key=key).first() or Document(key=key, folder=place)
     publish(None, [Wording(document, title or text.splitlines()[0].lstrip("# "), text, effective)])
-    return document
+    return Document.objects.get(key=key)
 
 
 class Company:

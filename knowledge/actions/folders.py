@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from knowledge.access import require
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Grant, Level
-from knowledge.models.folders import MAX_DEPTH
+from knowledge.models.folders import MAX_DEPTH, with_setting
 from knowledge.models.tree import Shape
 from knowledge.transactions import write_transaction
 from knowledge.tree.nodes.documents import reshape
@@ -27,6 +27,7 @@ def save_folder(user: User | None, folder: Folder) -> Folder:
                 require(user, Level.MANAGE, before.parent_id, folder.parent_id)
             if before.restricted != folder.restricted and folder.parent_id:
                 require(user, Level.MANAGE, folder.parent_id)
+            _check_approval_stays(user, before, folder)
         _check_place(folder)
         folder.save()
         folder.refresh_from_db(fields=["inherits_from"])
@@ -47,6 +48,8 @@ def delete_folder(user: User | None, folder: Folder) -> None:
         require(user, Level.MANAGE, folder.pk)
         if folder.documents.exists() or folder.subfolders.exists():
             raise Refused(_("Only an empty folder can be deleted: move what “%s” holds first.") % folder.name)
+        if Document.with_drafts.filter(folder=folder).exists():
+            raise Refused(_("A change set would add documents to “%s”: discard it first.") % folder.name)
         write.log("folder.deleted", folder=folder.pk, name=folder.name)
         delete_nodes(folder)
         folder.delete()
@@ -64,6 +67,14 @@ def set_grant(user: User | None, folder: Folder, group: Group, level: Level | No
         else:
             Grant.objects.update_or_create(folder=folder, group=group, defaults={"level": level})
         write.log("grant.set", folder=folder.pk, group=group.name, level=level and Level(level).name.lower())
+
+
+def _check_approval_stays(user: User | None, before: Folder, folder: Folder) -> None:
+    """Else a manager could publish unapproved: by switching approval off for a moment, or by moving a folder."""
+    guarded = with_setting("needs_approval", {before.parent_id or 0, folder.parent_id or 0})
+    crosses = before.parent_id != folder.parent_id and guarded
+    if user and not user.is_superuser and (crosses or before.needs_approval > folder.needs_approval):
+        raise Refused(_("Only a superuser can turn approval off, or move a folder to or from one that needs it."))
 
 
 def _check_place(folder: Folder) -> None:

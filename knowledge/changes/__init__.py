@@ -1,1 +1,1 @@
-"""Publishing text: deciding which document a file revises, and storing its new wording."""
+"""Change sets. Every way in plans one, and `applying` applies it."""

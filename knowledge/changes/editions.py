@@ -10,6 +10,8 @@ from knowledge.parsing.dates import ERA_OFFSETS, ERAS
 
 _ERA = "|".join(rf"{name}|(?<![a-z]){letter}" for name, letter, _ in ERAS[:2])  # Only recent eras date an edition.
 _OLD = r"旧版?|改[定訂正]前|(?<![a-z])(?:old|previous|bak|backup)(?![a-z])"
+_COPY = re.compile(r"\(\d\d?\)|の?コピー|(?<![a-z])copy(?![a-z])")
+_MONTH = re.compile(r"\d[年._-]\d|\d{6}|\d月")
 _EDITION = re.compile(
     rf"(?<!\d)(?:(?:19|20)\d\d|(?:{_ERA}|(?<![a-z])fy)\d\d?)(?:[年._-]?\d\d?(?:[月._-]?\d\d?日?|月)?)?(?!\d)(?:年度?)?版?"
     r"|(?<!\d)\d\d[01]\d[0-3]\d(?!\d)|\(\d\d?\)|第?\d+版|(?<![a-z])(?:v|ver|version|rev)[. ]?\d+(?:\.\d+)*"
@@ -29,6 +31,18 @@ def plain(name: str) -> str:
 def words(name: str) -> tuple[str, ...]:
     """A name without its marks of edition: 就業規則_2027改定 and 就業規則(1) both give 就業規則."""
     return tuple(re.findall(r"[^\W_]+", _EDITION.sub(" ", plain(name))))
+
+
+def same_title(one: str, other: str) -> bool:
+    """A file without a title of its own has its name as one, with any mark that copying left on it."""
+    first, second = (re.findall(r"[^\W_]+", _COPY.sub(" ", plain(title))) for title in (one, other))
+    return first == second
+
+
+def names_a_month(name: str) -> bool:
+    """Minutes and notices of one title follow each other by the month or day, and do not replace each other."""
+    marks = " ".join(_EDITION.findall(plain(name)))
+    return bool(_MONTH.search(marks)) and not re.search("改[定訂正]|施行|版|revised|amended", marks)
 
 
 def slug(name: str) -> str:
@@ -57,7 +71,7 @@ def are_siblings(one: str, other: str) -> bool:
 
 def is_older(name: str, than: str) -> bool:
     """Whether the names say so: 2026 against 2027, v9 against v10, or a mark such as 旧."""
-    marks = [" ".join(_EDITION.findall(plain(each))) for each in (name, than)]
+    marks = [" ".join(_EDITION.findall(_COPY.sub(" ", plain(each)))) for each in (name, than)]
     old = [bool(re.search(_OLD, mark)) for mark in marks]
     if old[0] != old[1]:
         return old[0]

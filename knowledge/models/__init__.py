@@ -1,4 +1,5 @@
-from knowledge.models import glossary, prices, references, tree, uploads
+from knowledge.models import announcements, glossary, prices, references, review_items, tree, uploads
+from knowledge.models.changes import Change, ChangeSet, Remark
 from knowledge.models.documents import Document, Revision, Section, Source
 from knowledge.models.folders import Folder, Grant, Level
 from knowledge.models.versions import ContentMove, ContentVersion

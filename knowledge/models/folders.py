@@ -68,6 +68,12 @@ class Folder(models.Model):
     search_only = models.BooleanField(
         _("search only"), default=False, help_text=_("For minutes or chat logs: searchable, but no guides are written.")
     )
+    needs_approval = models.BooleanField(
+        _("changes need approval"),
+        default=False,
+        help_text=_("Here and in subfolders, a manager other than the author must approve each change."),
+    )
+    share_originals = models.BooleanField(_("readers may download the original files"), default=False)
     max_children = models.PositiveSmallIntegerField(
         _("most children of a node"), null=True, blank=True, validators=[MinValueValidator(3)]
     )
@@ -112,6 +118,7 @@ class Grant(models.Model):
         return f"{self.group}: {self.get_level_display()}"
 
 
-def search_only(folders: Collection[int]) -> set[int]:
-    """Those of the folders that are search-only, or lie in one that is."""
-    return {key for key, path in Folder.objects.paths(folders).items() if any(each.search_only for each in path)}
+def with_setting(setting: str, folders: Collection[int]) -> set[int]:
+    """Those of the folders that have a setting such as `search_only` on, or lie in one that has."""
+    paths = Folder.objects.paths(folders)
+    return {key for key, path in paths.items() if any(getattr(folder, setting) for folder in path)}

@@ -22,7 +22,9 @@ class Upload(models.Model):
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name=_("uploaded by"))
     folder = models.ForeignKey(Folder, models.CASCADE, related_name="+", verbose_name=_("folder"))
-    effective = models.DateField(_("effective date"), null=True, blank=True)
+    choices = models.JSONField(default=dict)  # What the uploader has said of all files, as `questions.Choices`.
+    answers = models.JSONField(default=dict)  # The same for single files, by position.
+    change_set = models.ForeignKey("ChangeSet", models.SET_NULL, null=True, blank=True, related_name="uploads")
     preview = models.BooleanField(_("preview before publishing"), default=False)
     language = models.CharField(max_length=15)  # The report is written in the uploader's.
     state = models.CharField(_("state"), max_length=10, choices=State.choices, default=State.WAITING)
@@ -44,17 +46,26 @@ class Upload(models.Model):
     def active(self) -> bool:
         return self.state in self.ACTIVE
 
+    def end(self, state: str) -> None:
+        """The files' bytes are dropped, unless one still waits for an answer. Each revision keeps its own source."""
+        Upload.objects.filter(pk=self.pk).update(state=state)
+        if state == self.State.DISCARDED:
+            self.outcomes.all().delete()
+        if not self.outcomes.filter(report__has_key="options").exists():
+            self.attachments.update(data=b"")
+
 
 class Attachment(StoredFile):
-    """One uploaded file. Its bytes are dropped when the job ends, since each revision keeps its own source."""
+    """One uploaded file."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="attachments")
 
 
 class Outcome(models.Model):
-    """The report on one file, committed together with its documents, so that a job resumes where it was lost."""
+    """The report on one file, committed together with its drafts, so that a job resumes where it was lost."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="outcomes")
+    position = models.PositiveIntegerField(default=0)  # Of the file in the upload.
     report = models.JSONField()
 
     def __str__(self) -> str:

@@ -15,18 +15,19 @@ class File:
     folders: tuple[str, ...] = ()
     data: bytes = b""
     problem: str = ""
+    shown: str = ""  # Its path in reports, if that is not its path in the import.
 
     @property
     def path(self) -> str:
-        return "/".join((*self.folders, self.name))
+        return self.shown or "/".join((*self.folders, self.name))
 
 
 @dataclass(frozen=True)
 class Draft:
     """One document as a file gives it, before it is split and stored.
 
-    `text` is Markdown, with `<!-- page 12 -->` on its own line where a PDF page starts. `id` and `effective` are set
-    only where the file states them. Drafts of one file that have no `id` differ in `path` (subfolders) or `title`.
+    `text` is Markdown, with `<!-- page 12 -->` on its own line where a PDF page starts. `id`, `effective` and `ends`
+    are set only where the file has fields for them. Drafts of one file without `id` differ in `path` or `title`.
     """
 
     title: str
@@ -35,3 +36,4 @@ class Draft:
     path: tuple[str, ...] = ()
     effective: date | None = None
     warnings: tuple[str, ...] = ()
+    ends: date | None = None

@@ -1,9 +1,9 @@
-"""Upload jobs: files wait in Postgres, and a worker imports them with the uploader's rights."""
+"""Upload jobs: files wait in Postgres, and a worker plans them into a change set with the uploader's rights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from datetime import date, timedelta
-from itertools import islice
+from dataclasses import replace
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,11 +12,14 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from knowledge import access
-from knowledge.changes.importing import Import, Report
+from knowledge.changes import approval, planning
+from knowledge.changes.batches import Batch
+from knowledge.changes.questions import Choices
+from knowledge.changes.reports import Report
 from knowledge.database import try_locks
 from knowledge.errors import NotFound, Refused
-from knowledge.models import Document, Folder, Level
-from knowledge.models.uploads import Attachment, Outcome, Upload
+from knowledge.models import ChangeSet, Document, Folder, Level
+from knowledge.models.uploads import Attachment, Upload
 from knowledge.parsing.drafts import File
 from knowledge.parsing.formats.limits import check_size
 from knowledge.parsing.parser_process import ParserProcess
@@ -25,22 +28,34 @@ from knowledge.transactions import wake_worker
 
 ATTEMPTS = 3  # A file that has taken the worker down this often is given up.
 LONGEST_WAIT = timedelta(seconds=20)  # How long a job may wait before the sweep wakes a worker again.
-PREVIEW_LIFE = timedelta(days=7)
 LOCKS = 7301  # The class of the advisory locks on uploads.
 
 State = Upload.State
 
 
 def submit(
-    user: User, folder: Folder, files: Sequence[tuple[str, bytes]], effective: date | None = None, preview: bool = False
+    user: User,
+    folder: Folder,
+    files: Sequence[tuple[str, bytes]],
+    choices: Choices | None = None,
+    preview: bool = False,
+    change_set: ChangeSet | None = None,
 ) -> Upload:
+    """Queue the files. Without `preview`, their change set is published or submitted as soon as they are read."""
     access.require(user, Level.EDIT, folder.pk)
     if not files:
         raise Refused(_("Choose at least one file."))
-    with transaction.atomic():
-        language = translation.get_language() or "en"
+    if choices and choices.get("revises") and len(files) > 1:
+        raise Refused(_("Choose one file as the new version."))
+    with transaction.atomic(), planning.altering(user, change_set := change_set or planning.start(user)):
         upload = Upload.objects.create(
-            user=user, folder=folder, effective=effective, preview=preview, language=language, total=len(files)
+            user=user,
+            folder=folder,
+            choices=choices or {},
+            preview=preview,
+            change_set=change_set,
+            language=translation.get_language() or "en",
+            total=len(files),
         )
         for name, data in sorted(files, key=lambda file: file[0]):
             try:
@@ -58,7 +73,7 @@ def uploads_for(user: User) -> QuerySet[Upload]:
 
 def reports(user: User, upload: Upload) -> list[Report]:
     """What became of each file so far, less the documents that the user has since lost access to."""
-    found = list(Outcome.objects.filter(upload=_own(user, upload)).order_by("pk").values_list("report", flat=True))
+    found = list(_own(user, upload).outcomes.order_by("position").values_list("report", flat=True))
     keys = [document["id"] for report in found for document in report["documents"]]
     lost = Document.objects.filter(key__in=keys).exclude(folder__any=access.folder_ids(user, Level.EDIT))
     hidden = set(lost.values_list("key", flat=True))
@@ -68,31 +83,59 @@ def reports(user: User, upload: Upload) -> list[Report]:
     return found
 
 
-def confirm(user: User, upload: Upload) -> None:
-    """Publish what was previewed."""
-    with transaction.atomic():
-        previewed = Upload.objects.filter(pk=_own(user, upload).pk, state=State.PREVIEWED)
-        if not previewed.update(state=State.WAITING, preview=False, done=0, attempts=0, queued=timezone.now()):
-            raise Refused(_("This upload is not waiting to be published."))
-        upload.outcomes.all().delete()
-        _wake(upload.pk)
+def confirm(user: User, upload: Upload, version: int | None = None) -> None:
+    """Publish or submit what was previewed, which was this version of its change set."""
+    if _own(user, upload).state != State.PREVIEWED:
+        raise Refused(_("This upload is not waiting to be published."))
+    if not upload.change_set:
+        read_again(user, upload, preview=False)
+        return
+    upload.change_set.version = upload.change_set.version if version is None else version
+    approval.send(user, upload.change_set)
 
 
+@transaction.atomic
+def read_again(user: User, upload: Upload, picks: Mapping[int, int] | None = None, *, preview: bool = True) -> None:
+    """Plan all of its files afresh. Or answer some files' questions, each by an option's index, and plan those."""
+    upload = uploads_for(user).select_for_update().get(pk=_own(user, upload).pk)
+    outcomes, answered = upload.outcomes.all(), set[int]()
+    for outcome in outcomes.filter(position__in=picks or ()):
+        for option in outcome.report.get("options", [])[(picks or {})[outcome.position] :][:1]:
+            upload.answers |= {n: upload.answers.get(n, {}) | choices for n, choices in option["answers"].items()}
+            answered.update(map(int, option["answers"]))
+    if upload.active or not (answered if picks else upload.state == State.PREVIEWED):
+        raise Refused(_("This upload is not waiting for that. Look at it again."))
+    if not upload.change_set or not upload.change_set.is_open:
+        upload.change_set = planning.start(user)
+    with planning.altering(user, upload.change_set):
+        changes = upload.change_set.changes.filter(upload=upload)
+        if not picks and upload.changes.exclude(change_set=upload.change_set).exists():
+            answered = {change.file or 0 for change in changes}  # Its other files have been published.
+        planning.remove(changes.filter(file__in=answered) if answered else changes)
+        (outcomes.filter(position__in=answered) if answered else outcomes).delete()
+    upload.state, upload.preview, upload.done, upload.attempts = State.WAITING, preview, outcomes.count(), 0
+    upload.queued = timezone.now()
+    upload.save()
+    _wake(upload.pk)
+
+
+@transaction.atomic
 def discard(user: User, upload: Upload) -> None:
-    if not _end(_own(user, upload), State.DISCARDED, State.WAITING, State.PREVIEWED):
+    """Drop all of it that has not been published."""
+    upload = uploads_for(user).select_for_update().get(pk=_own(user, upload).pk)
+    if upload.state not in (State.WAITING, State.PREVIEWED):
         raise Refused(_("This upload has already been read. Withdraw its documents instead."))
+    _abandon(upload, State.DISCARDED)
 
 
 def recover() -> None:
-    """Wake a worker for each unfinished job, in case the broker or a worker lost it, and clear old previews."""
+    """Wake a worker for each unfinished job, in case the broker or a worker lost it."""
     now = timezone.now()
     for upload in Upload.objects.filter(state__in=Upload.ACTIVE, queued__lt=now - LONGEST_WAIT):
         with try_locks(LOCKS, [upload.pk]) as idle:
             Upload.objects.filter(pk=upload.pk).update(queued=now)
         if idle:
             _wake(upload.pk)
-    for upload in Upload.objects.filter(state=State.PREVIEWED, queued__lt=now - PREVIEW_LIFE):
-        _end(upload, State.DISCARDED, State.PREVIEWED)
 
 
 def process(pk: int) -> None:
@@ -109,41 +152,56 @@ def _run(upload: Upload, parser: ParserProcess) -> None:
     row = Upload.objects.filter(pk=upload.pk)
     if upload.attempts > ATTEMPTS + 1:
         row.update(error=_("The upload keeps stopping the worker. Upload its files one at a time."))
-        _end(upload, State.FAILED, State.RUNNING)
+        _abandon(upload, State.FAILED)
         return
 
-    def save_report(report: Report) -> None:
+    @transaction.atomic
+    def save_report(position: int, report: Report) -> None:
+        _outcome, added = upload.outcomes.update_or_create(position=position, defaults={"report": report})
+        row.update(done=F("done") + int(added), attempts=1)
+
+    change_set = upload.change_set = upload.change_set or planning.start(upload.user)
+    row.update(change_set=change_set, total=sum(1 for _file in _files(upload)))
+    batch = Batch(upload.user, change_set, upload.folder, upload=upload, read=parser.read, save_report=save_report)
+    for position, report in upload.outcomes.values_list("position", "report"):
+        batch.remember(position, report)
+    deadly = upload.attempts > ATTEMPTS
+    for position, file in enumerate(_files(upload)):
+        if position not in batch.reports:
+            if deadly:
+                file, deadly = (
+                    replace(file, problem=_("The worker stopped each time it came to this file. Split it.")),
+                    False,
+                )
+            batch.add(position, file, upload.choices | upload.answers.get(str(position), {}))
+    batch.finish()
+    _finish(upload, batch)
+
+
+def _finish(upload: Upload, batch: Batch) -> None:
+    row = Upload.objects.filter(pk=upload.pk)
+    try:
         with transaction.atomic():
-            upload.outcomes.create(report=report)
-            row.update(done=F("done") + 1, attempts=1)
-
-    job = Import(
-        upload.user,
-        upload.folder,
-        effective=upload.effective,
-        preview=upload.preview,
-        read=parser.read,
-        save_report=save_report,
-    )
-    statuses = set()
-    for report in upload.outcomes.values_list("report", flat=True):
-        job.claim(report)
-        statuses.add(report["status"])
-    statuses.update(report["status"] for report in job.run(_remaining(upload)))
-    if statuses == {"failed"}:
-        _end(upload, State.FAILED, State.RUNNING)
-    elif upload.preview:
-        row.update(state=State.PREVIEWED)
-    else:
-        _end(upload, State.DONE, State.RUNNING)
+            row.update(state=State.PREVIEWED)
+            if not upload.preview:
+                batch.send()
+            failed = all(report["status"] == "failed" for report in batch.reports.values())
+            if failed and not (upload.preview and any("options" in report for report in batch.reports.values())):
+                _abandon(upload, State.FAILED)
+    except Refused as refusal:  # The uploader's rights have changed.
+        row.update(error=str(refusal))
+        _abandon(upload, State.FAILED)
 
 
-def _remaining(upload: Upload) -> Iterator[File]:
-    Upload.objects.filter(pk=upload.pk).update(total=sum(1 for _file in _files(upload)))
-    files = islice(_files(upload), upload.done, None)
-    if upload.attempts > ATTEMPTS and (file := next(files, None)):
-        yield File(file.name, file.folders, problem=_("The worker stopped each time it came to this file. Split it."))
-    yield from files
+@transaction.atomic
+def _abandon(upload: Upload, state: str) -> None:
+    """Take its changes out of their set, which goes too if that leaves it empty."""
+    upload.end(state)
+    if change_set := ChangeSet.objects.filter(uploads=upload).exclude(state=ChangeSet.State.APPLIED).first():
+        with planning.altering(upload.user, change_set):
+            planning.remove(change_set.changes.filter(upload=upload))
+        if not change_set.changes.exists() and change_set.uploads.count() == 1:
+            approval.delete(change_set)
 
 
 def _files(upload: Upload) -> Iterator[File]:
@@ -156,16 +214,6 @@ def _own(user: User, upload: Upload) -> Upload:
     if not uploads_for(user).filter(pk=upload.pk).exists():
         raise NotFound
     return upload
-
-
-@transaction.atomic
-def _end(upload: Upload, state: str, *before: str) -> bool:
-    ended = Upload.objects.filter(pk=upload.pk, state__in=before).update(state=state)
-    if ended:
-        upload.attachments.update(data=b"")
-        if state == State.DISCARDED:
-            upload.outcomes.all().delete()
-    return bool(ended)
 
 
 def _wake(pk: int) -> None:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from knowledge import claude
 from knowledge.database import fetch, try_locks
-from knowledge.models.folders import search_only
+from knowledge.models.folders import with_setting
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.transactions import write_transaction
 from knowledge.tree.grouping.folders import regroup
@@ -55,7 +55,9 @@ def queue_missing_guides(compiles: QuerySet[Compile]) -> None:
     if claude.configured() and incomplete.exists():
         with write_transaction(None, changes_content=True):
             folders = set(incomplete.values_list("pk", flat=True))
-            missing = Node.objects.filter(folder__any=folders - search_only(folders), section=None, input_hash="")
+            missing = Node.objects.filter(
+                folder__any=folders - with_setting("search_only", folders), section=None, input_hash=""
+            )
             mark_stale(list(missing.values_list("pk", flat=True)), text_changed=False)
             incomplete.update(retry_at=None)
 

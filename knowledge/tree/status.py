@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from knowledge import claude, pricing
 from knowledge.access import folder_ids, require
 from knowledge.models import Folder, Level, Revision
-from knowledge.models.folders import search_only
+from knowledge.models.folders import with_setting
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.tree.compiling import running
 from knowledge.tree.guides.writer import PROMPT, explain
@@ -91,7 +91,7 @@ def estimate(user: User | None, folder: Folder | None) -> Estimate:
     folders = managed_below(user, folder)
     if not claude.configured():
         return Estimate()
-    nodes = Node.objects.filter(folder__any=folders - search_only(folders))
+    nodes = Node.objects.filter(folder__any=folders - with_setting("search_only", folders))
     leaves = nodes.exclude(section=None).count()
     calls = max(nodes.filter(section=None).count(), ceil(leaves / LEAVES_A_CALL)) if leaves else 0
     revisions = Revision.objects.filter(pk__in=nodes.filter(kind=Kind.DOCUMENT).values("revision"))

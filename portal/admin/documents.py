@@ -15,16 +15,17 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext_lazy
 
 from knowledge.access import Reader, editable_documents, folder_ids
-from knowledge.actions.documents import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
-from knowledge.models import Document, Level, Revision
+from knowledge.models import Change, Document, Level, Revision
+from knowledge.models.documents import State
 from knowledge.references import resolving
+from portal.admin import proposing
 from portal.admin.base import PAGE, ScopedAdmin, errors_on, number_in, render
 from portal.admin.editable import EditableFolders
 
 STATES = {
     "in_force": (_("In force"), Q(withdrawn=False, effective__isnull=False)),
-    "scheduled": (_("Revision scheduled"), Q(withdrawn=False, due__isnull=False)),
+    "scheduled": (_("Revision scheduled"), Q(withdrawn=False, coming__isnull=False)),
     "withdrawn": (_("Withdrawn"), Q(withdrawn=True)),
 }
 # Each action's name, and what is said when it is done.
@@ -36,9 +37,15 @@ ACTIONS = {
 
 
 def with_dates(documents: QuerySet[Document]) -> QuerySet[Any]:
-    """With `effective`, the day since which the present wording has been in force."""
-    current = Revision.objects.in_force(timezone.localdate()).filter(document=OuterRef("pk"))
-    return documents.annotate(effective=Subquery(current.values("effective")[:1]))
+    """With `effective` and `ends`, the days of the present wording, and `coming`, that of the next."""
+    today, own = timezone.localdate(), Revision.objects.filter(document=OuterRef("pk"), state=State.PUBLISHED)
+    current, coming = own.in_force(today)[:1], own.filter(effective__gt=today).order_by("effective")[:1]
+    days = {
+        "effective": current.values("effective"),
+        "ends": current.values("ends"),
+        "coming": coming.values("effective"),
+    }
+    return documents.annotate(**{name: Subquery(day) for name, day in days.items()})
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -75,13 +82,13 @@ def act(model_admin: Any, request: Any, selected: QuerySet[Document]) -> HttpRes
         if not folder_ids(request.user, Level.MANAGE).issuperset(document.folder_id for document in documents):
             raise Refused(_("Only a manager of its folder can move a document, since that changes who reads it."))
         form.fields["folder"] = EditableFolders(request.user).field(label=_("Move to"))
+    proposing.offer_change_sets(request, form)
     title, done = ACTIONS[action]
     if form.is_valid():
         with errors_on(form):
-            if action == "move":
-                move(request.user, documents, form.cleaned_data["folder"])
-            else:
-                set_withdrawn(request.user, documents, action == "withdraw")
+            fields = {"folder": form.cleaned_data["folder"]} if action == "move" else {}
+            if response := proposing.propose(request, form, Change.Kind(action), documents, **fields):
+                return response
             messages.success(request, done % len(documents))
             return redirect("admin:knowledge_document_detail", documents[0].pk) if len(documents) == 1 else None
     affected = _referring(Reader.of(request.user), documents) if action == "withdraw" else []

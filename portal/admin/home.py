@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q, Sum
+from django.db.models.functions import TruncDate
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -15,11 +16,13 @@ from django.utils.translation import gettext as _
 from agent.history.visibility import is_reviewer, last_model_fault
 from agent.models import Review, Status, Walk
 from knowledge import claude
-from knowledge.access import editable_documents, folder_ids
-from knowledge.models import Document, Folder, Grant, Level
+from knowledge.access import change_sets_for, editable_documents, folder_ids
+from knowledge.models import ChangeSet, Document, Folder, Grant, Level
 from knowledge.models.uploads import Upload
 from knowledge.tree import pins, status
 from portal.admin.base import render
+from portal.admin.changes import waiting_for
+from portal.admin.documents import with_dates
 from portal.admin.questions import results
 from portal.admin.references import broken_references
 from portal.admin.uploads import uploads_of
@@ -39,7 +42,7 @@ class Alert(NamedTuple):
 def home(request: SignedIn) -> TemplateResponse:
     user = request.user
     documents = editable_documents(user).filter(withdrawn=False)
-    scheduled = documents.filter(due__gt=timezone.localdate()).order_by("due", "pk")
+    scheduled = with_dates(documents.exclude(due=None)).exclude(coming=None).order_by("coming", "pk")
     context: dict[str, Any] = {
         "alerts": [alert for alert in _alerts(user) if alert.number],
         "coming": scheduled[:COMING],
@@ -53,8 +56,18 @@ def home(request: SignedIn) -> TemplateResponse:
 
 
 def _alerts(user: User) -> Iterator[Alert]:
-    uploads = uploads_of(user).filter(created__gt=timezone.now() - WEEK)
-    failed, previewed = uploads.filter(troubled=True), uploads.filter(state=Upload.State.PREVIEWED)
+    uploads, to_changes = uploads_of(user), reverse("admin:knowledge_changeset_changelist")
+    failed = uploads.filter(troubled=True, asking=False, created__gt=timezone.now() - WEEK)
+    previewed = uploads.filter(state=Upload.State.PREVIEWED).exclude(change_set__state=ChangeSet.State.SUBMITTED)
+    own = ChangeSet.objects.filter(user=user)
+    late = change_sets_for(user).filter(changes__effective__range=(TruncDate("created"), timezone.localdate() + WEEK))
+    late = late.exclude(state=ChangeSet.State.APPLIED).distinct()
+    yield Alert(late.count(), _("Unpublished change sets whose day is near or past"), "error", to_changes)
+    yield Alert(len(waiting_for(user)), _("Change sets waiting for your approval"), "warning", to_changes)
+    yield Alert(
+        own.filter(state=ChangeSet.State.RETURNED).count(), _("Change sets returned to you"), "warning", to_changes
+    )
+    yield Alert(own.filter(state=ChangeSet.State.DRAFT, uploads=None).count(), _("Your drafts"), "", to_changes)
     to_uploads, to_queue = reverse("admin:knowledge_upload_changelist"), reverse("admin:knowledge_node_queue")
     states = status.tally(user)
     yield Alert(failed.count(), _("Uploads with a failed file in the last 7 days"), "error", to_uploads)
@@ -66,6 +79,7 @@ def _alerts(user: User) -> Iterator[Alert]:
         wrong = Review.objects.filter(helpful=False, walk__started__gt=timezone.now() - MONTH).count()
         to_wrong = reverse("review:walks", query={"feedback": "wrong"})
         yield Alert(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)
+    yield Alert(uploads.filter(asking=True).count(), _("Uploads with a question for you"), "warning", to_uploads)
     yield Alert(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
     yield Alert(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)

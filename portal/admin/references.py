@@ -1,18 +1,20 @@
 """The cross-references that lead nowhere."""
 
 from functools import lru_cache
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from knowledge.access import Reader, folder_ids
-from knowledge.models import Level
+from knowledge.models import ChangeSet, Level
 from knowledge.references import checking
 from portal.admin.base import paged, render
 from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
 
+PAGES: list[Any] = []
 CONTEXT = 40  # Characters on either side of a broken reference.
 
 
@@ -25,6 +27,11 @@ def broken_references(user: User) -> list[int]:
 @lru_cache(maxsize=16)  # Any change to content or access makes another Reader.
 def _broken(reader: Reader) -> list[tuple[int, int]]:
     return list(checking.broken(reader).values_list("pk", "section__revision__document__folder"))
+
+
+def redirects(user: User, change_set: ChangeSet) -> list[object]:
+    """For `admin/changes/redirects.html`: the references whose numbers this change set would make wrong."""
+    return []
 
 
 def listing(request: SignedIn) -> HttpResponse:

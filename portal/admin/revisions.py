@@ -1,7 +1,6 @@
-"""A document's revisions: reading one, comparing two, restoring an old one and cancelling a scheduled one."""
+"""A document's revisions: reading one, comparing two, restoring an old one, correcting its dates or cancelling it."""
 
-from collections.abc import Iterable
-from typing import Any
+from contextlib import suppress
 
 from django import forms
 from django.contrib import messages
@@ -9,82 +8,41 @@ from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils import formats, timezone
-from django.utils.text import format_lazy
+from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
-from django_stubs_ext import StrOrPromise
 
 from knowledge.access import Reader, editable_documents, folder_ids
-from knowledge.actions import documents
-from knowledge.changes import comparison, publishing
-from knowledge.errors import NotFound
-from knowledge.models import Document, Level, Revision, Section
+from knowledge.changes import planning
+from knowledge.changes.dating import Wording, latest_on
+from knowledge.errors import NotFound, Refused
+from knowledge.models import Change, ChangeSet, Document, Level, Revision
+from knowledge.models.documents import State
 from knowledge.references import checking, resolving
+from portal.admin import proposing
 from portal.admin.base import errors_on, number_in, paged, render
 from portal.admin.editable import EditableFolders
+from portal.admin.previews import differences, previews, sections_of
 from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
 from portal.pages.sources import downloadable
 
-TODAY = gettext_lazy("Leave empty for today.")
-
 
 def history_of(document: Document) -> QuerySet[Revision]:
-    return document.revisions.defer("text").annotate(file=F("source__name")).order_by("-number")
-
-
-def sections_of(revision: Revision) -> QuerySet[Section]:
-    return revision.sections.defer("terms").order_by("position")
+    return document.revisions.applied().defer("text").annotate(file=F("source__name")).order_by("-number")
 
 
 def revision_of(user: User, document: int, number: int | str | None = None) -> Revision:
     """The revision with this number. Without one: the wording in force, or else the latest."""
-    revisions = Revision.objects.filter(document__in=editable_documents(user).filter(pk=document))
+    revisions = Revision.objects.applied().filter(document__in=editable_documents(user).filter(pk=document))
     revisions = revisions.select_related("document").order_by("number")
     if number is None:
-        found = revisions.in_force(timezone.localdate()).last() or revisions.last()
+        found = revisions.in_force(timezone.localdate()).last() or revisions.filter(state=State.PUBLISHED).last()
+        found = found or revisions.last()
     else:
         found = revisions.filter(number=number_in(number)).last()
     if found is None:
         raise NotFound
     return found
-
-
-def effective_field(if_empty: StrOrPromise = TODAY) -> forms.DateField:
-    return forms.DateField(
-        label=gettext_lazy("Effective date"),
-        required=False,
-        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        help_text=format_lazy("{} {}", if_empty, gettext_lazy("Answers keep to the present wording until that day.")),
-    )
-
-
-def report_publishing(request: SignedIn, revision: Revision | None) -> None:
-    """Say what publishing did, which is not always that employees now read this wording."""
-    if revision is None:
-        messages.info(request, _("This wording is already in force on that day, so nothing was changed."))
-        return
-    revision.refresh_from_db(fields=["until"])
-    facts = {"number": revision.number, "day": formats.date_format(revision.effective)}
-    if revision.document.withdrawn:
-        messages.warning(request, _("Revision %(number)d was saved, but the document is still withdrawn.") % facts)
-    elif revision.state == "scheduled":
-        messages.success(request, _("Revision %(number)d will take effect on %(day)s.") % facts)
-    elif revision.state == "in_force":
-        messages.success(request, _("Revision %(number)d is published and in force.") % facts)
-    else:
-        message = _("Revision %(number)d was saved as of %(day)s. A wording with a later date stays in force.")
-        messages.warning(request, message % facts)
-
-
-def differences(user: User, old: Iterable[Section], new: Iterable[Section]) -> dict[str, Any]:
-    """The `rows` that differ, each with the sections that refer to its old wording, and how many are `unchanged`."""
-    rows = comparison.compare(old, new)
-    changed = [row for row in rows if row.status != "same"]
-    incoming = resolving.referrers(Reader.of(user), [row.old for row in changed if row.old])
-    listed = [(row, incoming[row.old.pk] if row.old else []) for row in changed]
-    return {"rows": listed, "unchanged": len(rows) - len(changed)}
 
 
 def detail(request: SignedIn, pk: int, number: int | None = None) -> HttpResponse:
@@ -107,15 +65,18 @@ def detail(request: SignedIn, pk: int, number: int | None = None) -> HttpRespons
         page=page,
         crumbs=EditableFolders(request.user).paths.get(document.folder_id),
         managed=document.folder_id in folder_ids(request.user, Level.MANAGE),
-        today=reader.day,
+        open_sets=ChangeSet.objects.filter(changes__document=document)
+        .exclude(state=ChangeSet.State.APPLIED)
+        .distinct(),
     )
 
 
 def compare(request: SignedIn, pk: int, number: int) -> HttpResponse:
     new = revision_of(request.user, pk, number)
     history = list(history_of(new.document))
-    earlier = next((each.number for each in history if each.number < number and not each.cancelled), number)
-    old = revision_of(request.user, pk, request.GET.get("old", earlier))
+    before = [each for each in history if (each.effective, each.number) < (new.effective, new.number)]
+    earlier = latest_on(new.effective, (each for each in before if each.state == State.PUBLISHED))
+    old = revision_of(request.user, pk, request.GET.get("old", (earlier or new).number))
     return render(
         request,
         "documents/compare",
@@ -129,27 +90,57 @@ def compare(request: SignedIn, pk: int, number: int) -> HttpResponse:
 
 
 def restore(request: SignedIn, pk: int, number: int) -> HttpResponse:
-    revision, current = revision_of(request.user, pk, number), revision_of(request.user, pk)
-    form = forms.Form(request.POST or None)
-    form.fields |= {"effective": effective_field(), "based_on": forms.IntegerField()}
+    """Publish an earlier wording again, as a new revision."""
+    user, revision = request.user, revision_of(request.user, pk, number)
+    wording = Wording(revision.document, revision.title, revision.text, source=revision.source)
+    wording.effective = revision.effective if revision.effective > timezone.localdate() else None
+    form = forms.Form(request.POST or None, initial={"effective": wording.effective})
+    form.fields |= {"effective": proposing.effective_field(), "basis": forms.IntegerField()}
     if form.is_valid():
+        wording.effective, wording.basis = form.cleaned_data["effective"], form.cleaned_data["basis"]
+        with errors_on(form), proposing.one_at_a_time(user):
+            [planned] = planning.add_wordings(user, change_set := planning.start(user), [wording])
+            if not (response := proposing.publish_or_open(request, change_set)):
+                proposing.report_wording(request, planned.change)
+            return response or redirect("admin:knowledge_document_detail", pk)
+    with planning.previewing():
+        wording.basis, change_set = None, planning.start(user)
+        with suppress(Refused):  # Sending the form gives the reason.
+            planning.add_wordings(user, change_set, [wording])
+        context = {"document": revision.document, "form": form, "previews": previews(user, change_set.changes.all())}
+        return render(request, "documents/restore", _("Restore revision %d") % number, **context).render()
+
+
+def dates(request: SignedIn, pk: int, number: int) -> HttpResponse:
+    revision = revision_of(request.user, pk, number)
+    form = forms.Form(request.POST or None, initial={"effective": revision.effective, "ends": revision.ends})
+    form.fields["effective"] = proposing.date_field(_("Effective date"), required=True)
+    form.fields |= {"ends": proposing.ends_field(), "basis": forms.IntegerField()}
+    proposing.offer_change_sets(request, form)
+    if form.is_valid():
+        days = {name: form.cleaned_data[name] for name in ("effective", "ends")}
         with errors_on(form):
-            report_publishing(request, publishing.restore(request.user, revision, **form.cleaned_data))
-            return redirect("admin:knowledge_document_detail", pk)
-    return render(
-        request,
-        "documents/restore",
-        _("Restore revision %d") % number,
-        document=revision.document,
-        form=form,
-        latest=history_of(revision.document)[0],
-        differences=differences(request.user, sections_of(current), sections_of(revision)),
-    )
+            if form.cleaned_data["basis"] != revision.document.edition and days != form.initial:
+                raise Refused(_("Someone else has changed this document since you opened this page. Check the dates."))
+            kind, documents = Change.Kind.REDATE, [revision.document]
+            if not (response := proposing.propose(request, form, kind, documents, revision=revision, **days)):
+                messages.success(request, _("The dates of revision %d were saved.") % number)
+            return response or redirect("admin:knowledge_document_detail", pk)
+    title = _("Correct the dates of revision %d") % number
+    context = {"document": revision.document, "revision": revision, "history": history_of(revision.document)}
+    return render(request, "documents/dates", title, form=form, **context)
 
 
 def cancel(request: SignedIn, pk: int, number: int) -> HttpResponse:
-    revision = revision_of(request.user, pk, number)
-    if request.method == "POST":
-        documents.cancel(request.user, revision)
+    revision, form = revision_of(request.user, pk, number), forms.Form(request.POST)
+    if request.method == "POST" and form.is_valid():
+        if revision.state == State.SUPERSEDED:
+            raise Refused(_("Revision %d has been replaced by another. Cancel that one.") % number)
+        if response := proposing.propose(request, form, Change.Kind.CANCEL, [revision.document], revision=revision):
+            return response
         messages.success(request, _("Revision %d was cancelled. You can still restore its wording.") % number)
+        for later in history_of(revision.document).filter(state=State.PUBLISHED, effective__gt=revision.effective):
+            messages.warning(
+                request, _("Revision %d is still scheduled, and may have the same changes.") % later.number
+            )
     return redirect("admin:knowledge_document_detail", pk)

@@ -14,6 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.errors import NotFound, Refused
+from portal.admin.expired import kept_text
 
 # The first two look up objects of any model, around the folder check. The portal has its own password page.
 UNUSED = ("autocomplete", "view_on_site", "password_change", "password_change_done")
@@ -29,7 +30,13 @@ class Site(admin.AdminSite):
         return own + [url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED]
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
-        return super().admin_view(_refusing(view), cacheable)
+        guarded = super().admin_view(_refusing(view), cacheable)
+
+        @wraps(guarded)
+        def keeping_text(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            return (not request.user.is_authenticated and kept_text(request)) or guarded(request, *args, **kwargs)
+
+        return keeping_text
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one sign-in page, the portal's, which is throttled and offers single sign-on."""

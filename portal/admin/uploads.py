@@ -17,16 +17,21 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.access import editable_documents, folder_ids, grants_on
-from knowledge.errors import NotFound
-from knowledge.models import Level, Section
+from agent.audit.chain import storable_text
+from knowledge.access import changes_for, editable_documents, folder_ids, grants_on
+from knowledge.changes import checks
+from knowledge.changes.questions import choices_in, day_in
+from knowledge.errors import NotFound, Refused
+from knowledge.models import Change, Level
+from knowledge.models.folders import with_setting
 from knowledge.models.uploads import Outcome, Upload
 from knowledge.parsing import formats
 from knowledge.parsing.formats.limits import MAX_FILE_BYTES
 from knowledge.sources import uploading
-from portal.admin.base import ScopedAdmin, ScopedForm, paged, render
+from portal.admin import proposing, references
+from portal.admin.base import ScopedAdmin, ScopedForm, number_in, paged, render
 from portal.admin.editable import EditableFolders
-from portal.admin.revisions import differences, effective_field, revision_of, sections_of
+from portal.admin.previews import previews
 from portal.files import MOST_BYTES, contents
 from portal.guard import SignedIn
 
@@ -37,6 +42,7 @@ STATUSES = {
     "revised": (_("Revised"), _("Revision"), "success"),
     "unchanged": (_("Unchanged"), _("Unchanged"), ""),
     "failed": (_("Not imported"), _("Cannot be imported"), "error"),
+    "question": (_("Waits for your answer"), _("Waits for your answer"), "warning"),
 }
 
 
@@ -46,30 +52,37 @@ class ManyFiles(forms.FileInput):
 
 class UploadForm(ScopedForm[Upload]):
     chosen = forms.Field(widget=ManyFiles, error_messages={"required": _("Choose at least one file.")})
-    effective = effective_field(_("Leave empty for the date that a file states, or else today."))
+    effective = proposing.effective_field()
+    ends = proposing.ends_field()
+    revises = forms.CharField(required=False, widget=forms.HiddenInput)
     preview = forms.BooleanField(
         label=_("Let me check how the files are split before they are published"), required=False, initial=True
     )
 
     class Meta:
         model = Upload
-        fields = ("folder", "effective", "preview")
+        fields = ("folder", "preview")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["folder"] = EditableFolders(self.request.user).field(label=_("Into folder"))
+        self.revised = (
+            editable_documents(self.request.user).filter(key=storable_text(self["revises"].value() or "")).first()
+        )
+        proposing.offer_change_sets(self.request, self)
 
 
 def uploads_of(user: User) -> QuerySet[Any]:
-    """With `troubled`, whether any file failed."""
+    """With `troubled`, whether any file failed, and `asking`, whether one waits for an answer."""
     failures = Outcome.objects.filter(upload=OuterRef("pk"), report__status="failed")
-    return uploading.uploads_for(user).annotate(troubled=Exists(failures) | Q(state=Upload.State.FAILED))
+    asking = Exists(failures.filter(report__has_key="options"))
+    return uploading.uploads_for(user).annotate(troubled=Exists(failures) | Q(state=Upload.State.FAILED), asking=asking)
 
 
 @admin.register(Upload)
 class UploadAdmin(ScopedAdmin[Upload]):
     list_display = ("files", "folder", "total", "created", "progress")
-    list_select_related = ("folder",)
+    list_select_related = ("folder", "change_set")
     sortable_by = ("created",)
     actions = None
     form = UploadForm
@@ -85,8 +98,10 @@ class UploadAdmin(ScopedAdmin[Upload]):
         return True
 
     def save_model(self, request: Any, obj: Upload, form: Any, change: bool) -> None:
-        files = contents(form.cleaned_data["chosen"])
-        obj.pk = uploading.submit(request.user, obj.folder, files, obj.effective, obj.preview).pk
+        data = form.cleaned_data
+        files, change_set = contents(data["chosen"]), data.get("change_set")
+        preview = obj.preview or bool(change_set or with_setting("needs_approval", [obj.folder_id]))
+        obj.pk = uploading.submit(request.user, obj.folder, files, choices_in(data), preview, change_set).pk
 
     def response_add(self, request: Any, obj: Upload, post_url_continue: str | None = None) -> HttpResponse:
         return redirect("admin:knowledge_upload_detail", obj.pk)
@@ -105,14 +120,20 @@ class UploadAdmin(ScopedAdmin[Upload]):
 def detail(request: SignedIn, pk: int) -> HttpResponse:
     upload = get_object_or_404(uploading.uploads_for(request.user), pk=pk)
     if request.method == "POST":
-        (uploading.confirm if "publish" in request.POST else uploading.discard)(request.user, upload)
+        _decide(request, upload)
         return redirect(request.path)
+    change_set = upload.change_set if upload.state == Upload.State.PREVIEWED else None
+    changes = checks.load(change_set.changes.all()) if change_set else []
+    visible = set(changes_for(request.user).filter(upload=upload).values_list("pk", flat=True))
     rows: list[dict[str, Any]] = [
         {
             **report,
             "index": index,
-            "label": STATUSES[report["status"]][upload.preview],
-            "tone": STATUSES[report["status"]][2],
+            "day": day_in(report["documents"][0].get("effective")) if report["documents"] else None,
+            "label": STATUSES["question" if "options" in report else report["status"]][
+                upload.state != Upload.State.DONE and (upload.preview or bool(change_set))
+            ],
+            "tone": STATUSES["question" if "options" in report else report["status"]][2],
             "sections": sum(len(document["sections"]) for document in report["documents"]),
         }
         for index, report in enumerate(uploading.reports(request.user, upload))
@@ -123,6 +144,13 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
         _("Upload to %s") % upload.folder.name,
         upload=upload,
         page=paged(request, sorted(rows, key=lambda row: not row["error"])),
+        asking=not upload.active and any("options" in row for row in rows),
+        change_set=change_set,
+        publishable=any(not row["error"] for row in rows),
+        # Its own page asks for a reason, and shows what else the set holds.
+        through_set=change_set and (checks.unapproved(change_set, changes) or any(c.upload_id != pk for c in changes)),
+        conflicts=[cause for change, cause in checks.conflicts(changes).items() if change.pk in visible][:10],
+        redirects=references.redirects(request.user, change_set) if change_set else [],
         tally=Counter((row["label"], row["tone"]) for row in rows).most_common(),
         stalled=upload.state == Upload.State.WAITING and timezone.now() - upload.created > uploading.LONGEST_WAIT,
         unread=not grants_on([upload.folder_id])[upload.folder_id],
@@ -130,24 +158,38 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     )
 
 
+def _decide(request: SignedIn, upload: Upload) -> None:
+    sent = request.POST
+    if "publish" in sent:
+        uploading.confirm(request.user, upload, number_in(sent["publish"]) if sent["publish"] else None)
+    elif "again" in sent:
+        uploading.read_again(request.user, upload)
+    elif "answer" in sent:
+        picks = {number_in(name[5:]): number_in(sent[name]) for name in sent if name.startswith("file-")}
+        if not picks:
+            raise Refused(_("Choose an answer first."))
+        uploading.read_again(request.user, upload, picks)
+    else:
+        uploading.discard(request.user, upload)
+
+
 def file(request: SignedIn, pk: int, index: int) -> HttpResponse:
     upload = get_object_or_404(uploading.uploads_for(request.user), pk=pk)
     reports = uploading.reports(request.user, upload)
     if index >= len(reports):
         raise NotFound
+    if (
+        changes := changes_for(request.user)
+        .filter(upload=upload, file=index)
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    ):
+        page = paged(request, changes, DOCUMENTS)
+        shown = previews(request.user, Change.objects.filter(pk__any=page))
+        return render(request, "uploads/file", reports[index]["path"], upload=upload, page=page, previews=shown)
     page = paged(request, reports[index]["documents"], DOCUMENTS)
     stored = editable_documents(request.user).filter(key__in=[document["id"] for document in page])
     keys = dict(stored.values_list("key", "pk"))
     for document in page:
         document["pk"] = keys.get(document["id"])
-    if upload.preview and len(reports[index]["documents"]) == 1 and keys:
-        old = sections_of(revision_of(request.user, page[0]["pk"]))
-        page[0]["differences"] = differences(request.user, old, _unsaved(page[0]["sections"]))
     return render(request, "uploads/file", reports[index]["path"], upload=upload, page=page)
-
-
-def _unsaved(sections: list[dict[str, Any]]) -> list[Section]:
-    return [
-        Section(key=each["id"], position=n, label=each["label"], number=each["number"], paragraphs=each["paragraphs"])
-        for n, each in enumerate(sections)
-    ]

@@ -1,6 +1,20 @@
 """The admin's own pages. Django serves the lists, and the forms for folders, uploads and people."""
 
-from portal.admin import editor, folders, home, questions, references, revisions, tree, uploads
+from portal.admin import (
+    announcements,
+    changes,
+    downloads,
+    editor,
+    erasing,
+    folders,
+    home,
+    questions,
+    references,
+    revisions,
+    tree,
+    trials,
+    uploads,
+)
 
 PAGES = [
     ("", home.home, "index"),
@@ -14,6 +28,9 @@ PAGES = [
     ("knowledge/document/<int:pk>/revisions/<int:number>/compare/", revisions.compare, "knowledge_document_compare"),
     ("knowledge/document/<int:pk>/revisions/<int:number>/restore/", revisions.restore, "knowledge_document_restore"),
     ("knowledge/document/<int:pk>/revisions/<int:number>/cancel/", revisions.cancel, "knowledge_document_cancel"),
+    ("knowledge/document/<int:pk>/revisions/<int:number>/dates/", revisions.dates, "knowledge_document_dates"),
+    ("knowledge/changeset/<int:pk>/", changes.detail, "knowledge_changeset_detail"),
+    ("knowledge/changeset/<int:pk>/drafts/<int:change>/", editor.draft, "knowledge_changeset_draft"),
     ("knowledge/upload/<int:pk>/", uploads.detail, "knowledge_upload_detail"),
     ("knowledge/upload/<int:pk>/files/<int:index>/", uploads.file, "knowledge_upload_file"),
     ("knowledge/node/", tree.roots, "knowledge_node_changelist"),
@@ -22,4 +39,9 @@ PAGES = [
     ("knowledge/node/skills/", tree.skills, "knowledge_node_skills"),
     ("knowledge/node/<str:id>/", tree.node, "knowledge_node_detail"),
     ("agent/savedquestion/rerun/", questions.rerun_all, "agent_savedquestion_rerun"),
+    *announcements.PAGES,
+    *downloads.PAGES,
+    *erasing.PAGES,
+    *references.PAGES,
+    *trials.PAGES,
 ]

@@ -5,12 +5,14 @@ from typing import Annotated, Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema
+from ninja import Field, Router, Schema, Status
 
 from knowledge import access
 from knowledge.access import Reader
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.dating import NEVER, Wording
+from knowledge.changes.publishing import publish
 from knowledge.models import Level, Revision, Section
+from knowledge.parsing.formats.markdown import clean
 from portal.api.schemas import Body, Day, Text, with_errors
 from portal.api.security import WritingToken
 from portal.guard import SignedIn
@@ -57,12 +59,18 @@ class WholeSection(ListedSection):
 class NewWording(Body):
     title: Text
     text: Text = Field(description="The whole document, as Markdown.")
-    effective: Day | None = Field(None, description="Today, unless stated.")
+    effective: Day | None = Field(None, description="If null, the day that the text newly states, or else today.")
+    ends: Day | None = Field(None, description="Its last day in force. If left out, that of the wording before.")
     based_on: int | None = Field(None, description="Refuse unless this is still the latest revision number.")
+    reason: Text = Field("", description="For the approvers, in a folder that needs approval.")
+    reference: Text = ""
 
 
 class Revised(Schema):
-    revision: int | None = Field(description="The new revision's number, or null if the wording was the same.")
+    revision: int | None = Field(description="Its number, or null if the wording was the same or has to wait.")
+    effective: date | None = Field(default=None, description="The day, if it was read from the text.")
+    change_set: int | None = Field(default=None, description="The change set, if it waits for approval.")
+    warnings: list[str] = []
 
 
 @router.get("/folders", response=with_errors(list[ListedFolder]))
@@ -96,12 +104,28 @@ def read_document(request: SignedIn, id: Text, as_of: Day | None = None) -> Revi
     return get_object_or_404(Reader.of(request.user, as_of).revisions(), document__key=id)
 
 
-@router.put("/documents/{path:id}", response=with_errors(Revised), auth=WritingToken())
-def revise_document(request: SignedIn, id: Text, body: NewWording) -> Revised:
-    """Publish a new wording, now or from a later day. Earlier ones are kept."""
+@router.put(
+    "/documents/{path:id}", response=with_errors(Revised) | {202: Revised}, auth=WritingToken(), exclude_defaults=True
+)
+def revise_document(request: SignedIn, id: Text, body: NewWording) -> Status[Revised]:
+    """Publish a new wording, now or from a later day. Earlier ones are kept. A 202 says that it waits for approval."""
     document = get_object_or_404(access.editable_documents(request.user), key=id)
-    [revision] = publish(request.user, [Wording(document, **dict(body))])
-    return Revised(revision=revision.number if revision else None)
+    text, left_out = clean(body.text)
+    wording = Wording(document, body.title, text, body.effective)
+    wording.ends = body.ends or (NEVER if "ends" in body.model_fields_set else None)
+    if body.based_on is not None:
+        is_latest = body.based_on == document.revisions.order_by("number").values_list("number", flat=True).last()
+        wording.basis = document.edition if is_latest else -1
+    change_set = publish(request.user, [wording], body.reason, body.reference)
+    if not ((change := change_set.changes.first()) and (revision := change.revision)):
+        return Status(200, Revised(revision=None, warnings=left_out))
+    revised = Revised(
+        revision=revision.number or None,
+        effective=revision.effective if revision.dated_by else None,
+        change_set=change_set.pk if change_set.is_open else None,
+        warnings=[*left_out, *change.notes],
+    )
+    return Status(202 if change_set.is_open else 200, revised)
 
 
 @router.get("/sections/{path:id}", response=with_errors(WholeSection))

@@ -27,7 +27,7 @@ def downloadable(reader: Reader) -> QuerySet[Revision]:
     for_editors = Q(document__in=editable_documents(reader.user))
     if not reader.user.is_superuser:
         for_editors &= ~FOR_SUPERUSERS
-    return Revision.objects.filter(for_editors | for_readers(reader), source__isnull=False)
+    return Revision.objects.applied().filter(for_editors | for_readers(reader), source__isnull=False)
 
 
 def source(request: SignedIn, pk: int) -> FileResponse:

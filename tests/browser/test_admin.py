@@ -42,7 +42,6 @@ def test_from_an_empty_installation_to_an_employees_first_answer(visit, accessib
     expect(page.get_by_text("第2条 宿泊費")).to_be_visible()
     page.get_by_role("link", name="Back to the upload").click()
     page.get_by_role("button", name="Publish").click()
-    work(page)
     expect(page.locator("#live").get_by_text("Imported: 2")).to_be_visible()
     accessible(page)
 

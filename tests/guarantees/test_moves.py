@@ -9,8 +9,8 @@ from agent.context.excerpts import Excerpt
 from agent.context.tree_map import TreeMap
 from agent.history.visibility import readable_by, view
 from agent.models import Walk
-from knowledge.actions.documents import move
 from knowledge.actions.folders import delete_folder, save_folder
+from knowledge.changes.publishing import move
 from tests.agent.walking import ask, citing
 from tests.company import folder, person, write
 from tests.messages_api import tool_use

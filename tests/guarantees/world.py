@@ -16,10 +16,11 @@ from django.utils import timezone
 from agent.history import remarks
 from agent.models import Origin
 from agent.walk import asking
-from knowledge.actions import documents
 from knowledge.actions.folders import save_folder, set_grant
+from knowledge.changes import publishing
+from knowledge.changes.dating import Wording
 from knowledge.changes.importing import Import
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.publishing import publish
 from knowledge.models import ContentVersion, Document, Folder, Source
 from knowledge.models.tree import GROUPS, Kind, Node
 from knowledge.parsing.drafts import File
@@ -73,7 +74,7 @@ def new_world():
             scratch(),
         ):
             with connection.cursor() as cursor:
-                for table in ("folder", "document", "revision", "section", "node"):
+                for table in ("folder", "document", "revision", "section", "node", "changeset", "change"):
                     cursor.execute(f"ALTER TABLE knowledge_{table} ALTER id RESTART WITH {FIRST_KEY}")
                 for table in ("user", "group"):
                     cursor.execute(f"ALTER TABLE auth_{table} ALTER id RESTART WITH {FIRST_KEY}")
@@ -130,9 +131,9 @@ class World:
             case "write", *details:
                 self._write(*details)
             case "move", key, place:
-                documents.move(root, [Document.objects.get(key=key)], folder(place))
+                publishing.move(root, [Document.objects.get(key=key)], folder(place))
             case "withdraw", key, withdrawn:
-                documents.set_withdrawn(root, [Document.objects.get(key=key)], withdrawn)
+                publishing.set_withdrawn(root, [Document.objects.get(key=key)], withdrawn)
             case "pin", name:
                 self._pin(name)
             case ("compile",):
@@ -189,7 +190,7 @@ class World:
         source = Source(name=f"{word}.{suffix}", data=data) if suffix else None
         document = Document.objects.filter(key=key).first() or Document(key=key, folder=folder(place))
         title, effective = f"{word if days > 0 else title_of(key)} Rules", timezone.localdate() + timedelta(days)
-        assert publish(self.people["root"], [Wording(document, title, text, effective, source)])[0]
+        assert publish(self.people["root"], [Wording(document, title, text, effective, source)]).revisions.exists()
 
     def _pin(self, name):
         """Pin a document's guide, or a folder's and its topics', in the words that the admin's form offers."""

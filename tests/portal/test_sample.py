@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from agent.models import Origin
 from agent.walk.asking import ask
 from knowledge.access import Reader
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision
 from knowledge.references import checking

@@ -80,7 +80,7 @@ def check_the_pages(visitor):
     leave, travel = (f"/admin/knowledge/document/{FACTS[key]}/" for key in ("leave", "travel"))
     for number, days in enumerate((10, 51, 15, 52, 25), 1):
         assert f"{days} days of annual leave" in text(f"{leave}revisions/{number}/")
-    for number, state in enumerate(("Replaced", "Replaced", "In force", "Replaced", "Scheduled"), 1):
+    for number, state in enumerate(("Replaced", "Replaced", "In force", "Replaced before its day", "Scheduled"), 1):
         assert f"Revision {number} {state}" in text(leave)
     assert "Revision 2 Cancelled" in text(travel)
     assert "Pinned guides to review Drafts Withheld" in text("/admin/knowledge/node/")

@@ -72,7 +72,7 @@ def _finish(draft: Draft, file_stem: str) -> Draft:
     text = _normalize(draft.text).strip("\n").rstrip()
     title = " ".join(filter(None, re.split(r"[ \t\n]+", _normalize(draft.title or own_title(text) or file_stem))))
     path, warnings = tuple(map(_normalize, draft.path)), tuple(dict.fromkeys(map(_normalize, draft.warnings)))
-    return Draft(title, text, _normalize(draft.id), path, draft.effective, warnings)
+    return Draft(title, text, _normalize(draft.id), path, draft.effective, warnings, draft.ends)
 
 
 def _normalize(text: str) -> str:

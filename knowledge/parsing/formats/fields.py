@@ -23,7 +23,14 @@ def as_text(value: object, name: str) -> str:
 
 
 def effective_date(fields: Mapping[str, Any]) -> date | None:
-    stated = (fields.get(name) for name in ("effective", "effectivedate", "effectivefrom", "施行日"))
-    value = next(filter(None, stated), None)
+    return _date(fields, "effective", "effectivedate", "effectivefrom", "施行日")
+
+
+def end_date(fields: Mapping[str, Any]) -> date | None:
+    return _date(fields, "ends", "effectiveuntil", "終了日")
+
+
+def _date(fields: Mapping[str, Any], *names: str) -> date | None:
+    value = next(filter(None, map(fields.get, names)), None)
     # YAML and JSON writers add a time of day.
     return None if value is None else dates.parse(re.sub(r"[T ]\d\d:\d\d.*", "", str(value)))

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from knowledge.errors import Refused
 from knowledge.parsing.drafts import Draft
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.fields import as_text, by_name, effective_date
+from knowledge.parsing.formats.fields import as_text, by_name, effective_date, end_date
 from knowledge.parsing.formats.markdown import clean
 from knowledge.parsing.formats.outline import own_title
 
@@ -101,5 +101,6 @@ def _draft(row: Any) -> Draft:
         id=as_text(fields.get("id", ""), "id"),
         path=tuple(filter(None, names)),
         effective=effective_date(fields),
+        ends=end_date(fields),
         warnings=tuple(warnings),
     )

@@ -11,7 +11,7 @@ from knowledge.errors import Refused
 from knowledge.parsing.drafts import PAGE_MARK, Draft
 from knowledge.parsing.formats import omissions
 from knowledge.parsing.formats.decoding import decode
-from knowledge.parsing.formats.fields import as_text, by_name, effective_date
+from knowledge.parsing.formats.fields import as_text, by_name, effective_date, end_date
 from knowledge.parsing.formats.html import convert
 from knowledge.parsing.formats.outline import without_contents
 
@@ -54,6 +54,7 @@ def read(name: str, data: bytes) -> list[Draft]:
             text="\n".join(lines),
             id=as_text(fields.get("id", ""), "id"),
             effective=effective_date(fields),
+            ends=end_date(fields),
             warnings=(*warnings, *dropped),
         )
     ]

@@ -9,7 +9,7 @@ from django.db.models import F
 
 from knowledge import claude, pricing
 from knowledge.models import Section
-from knowledge.models.folders import search_only
+from knowledge.models.folders import with_setting
 from knowledge.models.tree import GROUPS, Compile, Kind, Node
 from knowledge.transactions import write_transaction
 from knowledge.tree.extracts import describe
@@ -31,7 +31,7 @@ def rewrite(versions: Mapping[int, int], writer: Writer) -> None:
 
 def _inputs_to_send(nodes: Sequence[Node], children: Mapping[int, list[Node]]) -> dict[int, GuideInput]:
     """The input of each node that needs the model. The others' guides are set here."""
-    excluded = search_only({node.folder_id for node in nodes})
+    excluded = with_setting("search_only", {node.folder_id for node in nodes})
     guided = {node.pk for node in nodes if node.folder_id not in excluded and (claude.configured() or node.input_hash)}
     leaves = [child.section_id for key in guided for child in children[key] if child.section_id]
     texts = dict(Section.objects.filter(pk__any=leaves).values_list("pk", "paragraphs"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from knowledge.models import Folder
-from knowledge.models.folders import search_only
+from knowledge.models.folders import with_setting
 from knowledge.models.tree import Compile, Kind, Node
 from knowledge.tree.extracts import sort_key
 from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, mark_folders_stale, mark_stale
@@ -23,8 +23,8 @@ def sync_folder_node(folder: Folder, before: Folder | None) -> None:
     if before.name != folder.name:
         Node.objects.filter(pk=node.pk).update(label=folder.name, sort_key=sort_key(folder.name))
         _regroup_siblings(node)
-    was_search_only = before.search_only or bool(search_only([before.parent_id or 0]))
-    if was_search_only != bool(search_only([folder.pk])):
+    was_search_only = before.search_only or bool(with_setting("search_only", [before.parent_id or 0]))
+    if was_search_only != bool(with_setting("search_only", [folder.pk])):
         mark_folders_stale(folder.subtree())
 
 

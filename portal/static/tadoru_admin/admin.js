@@ -13,6 +13,12 @@ for (const form of document.querySelectorAll("[data-guard]")) {
   addEventListener("beforeunload", (event) => form.dataset.guard && event.preventDefault());
 }
 
+// Signing in again in another tab changes the token that forms must send.
+addEventListener("submit", ({ target }) => {
+  const token = document.cookie.match(/\bcsrftoken=(\w+)/)?.[1];
+  if (token && target.elements.csrfmiddlewaretoken) target.elements.csrfmiddlewaretoken.value = token;
+});
+
 // While a job runs, fetch the page again and swap in its live part.
 async function follow(last) {
   const live = document.querySelector("[data-live]");

@@ -16,7 +16,7 @@ from agent.audit.retention import purge
 from agent.audit.verification import verify
 from agent.history import remarks
 from agent.models import Record, Walk
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.errors import Refused
 from tests.agent.walking import ask
 from tests.company import Company, group

@@ -10,8 +10,8 @@ from agent.history.steps import walk_record
 from agent.models import Origin, Status
 from agent.walk.asking import ask
 from knowledge.access import Reader
-from knowledge.actions.documents import move
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.dating import Wording
+from knowledge.changes.publishing import move, publish
 from knowledge.models import Document
 from tests.company import folder, write
 

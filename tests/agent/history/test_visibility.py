@@ -6,7 +6,7 @@ from agent.history import remarks
 from agent.history.steps import routes, steps, walk_record
 from agent.history.visibility import WalkVisibility, is_reviewer, readable_by, view
 from agent.models import Walk
-from knowledge.actions.documents import move, set_withdrawn
+from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from tests.agent.walking import ask, citing, seen
 from tests.company import group, person

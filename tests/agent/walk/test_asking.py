@@ -11,7 +11,7 @@ from agent.models import Origin, Walk
 from agent.state import end_abandoned
 from agent.walk.asking import stop, use_tool
 from agent.walk.limits import OverLimit
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models.tree import Node
 from tests.agent.walking import ask, citing, marker, seen

@@ -5,11 +5,12 @@ import pytest
 from django.utils import timezone
 
 from knowledge.access import Reader, folder_ids
-from knowledge.actions import documents
 from knowledge.actions.documents import take_effect
 from knowledge.actions.folders import delete_folder, save_folder, set_grant
+from knowledge.changes import publishing
+from knowledge.changes.dating import Wording
 from knowledge.changes.importing import Import
-from knowledge.changes.publishing import Wording, publish, restore
+from knowledge.changes.publishing import publish
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Folder, Level, Revision
 from knowledge.parsing.drafts import File
@@ -33,7 +34,7 @@ def test_a_scheduled_revision_takes_over_on_its_day_unless_cancelled(company):
     today = timezone.localdate()
     for days in (5, 9):
         write(company.rules, "leave", LEAVE.replace("20", str(days)), effective=today + timedelta(days=days))
-    documents.cancel(None, Revision.objects.get(number=3))
+    publishing.cancel(None, Revision.objects.get(number=3))
     assert in_force(company.employee) == 1
     assert Reader.of(company.employee).history().filter(document=company.leave).count() == 1
     with patch("django.utils.timezone.localdate", lambda: today + timedelta(days=10)):
@@ -47,14 +48,14 @@ def test_the_same_text_changes_nothing_and_restoring_makes_a_new_revision(compan
     write(company.rules, "leave", LEAVE)
     assert in_force(company.employee) == 1
     write(company.rules, "leave", LEAVE.replace("20", "25"))
-    assert restore(None, company.leave.revisions.get(number=1)).text == LEAVE
+    write(company.rules, "leave", LEAVE)
     assert in_force(company.employee) == 3
 
 
 def test_an_editor_cannot_overwrite_a_save_that_they_have_not_seen(company):
-    publish(None, [Wording(company.leave, "Leave", "First", based_on=1)])
+    publish(None, [Wording(company.leave, "Leave", "First", basis=1)])
     with pytest.raises(Refused, match="Someone else"):
-        publish(None, [Wording(company.leave, "Leave", "Second", based_on=1)])
+        publish(None, [Wording(company.leave, "Leave", "Second", basis=1)])
 
 
 @pytest.mark.parametrize("key", ["leave", "new", "a#b", "", " x"])
@@ -69,9 +70,9 @@ def test_a_manager_of_one_folder_cannot_reach_beyond_it(company):
     lead, mine = person("lead", "Leads", "Staff"), write(own, "mine", "# Mine\n\nText")
     for attempt in (
         lambda: set_grant(lead, company.secrets, group("Leads"), Level.READ),
-        lambda: documents.move(lead, [company.bonus], own),
-        lambda: documents.move(lead, [mine], company.rules),
-        lambda: documents.set_withdrawn(lead, [company.leave], True),
+        lambda: publishing.move(lead, [company.bonus], own),
+        lambda: publishing.move(lead, [mine], company.rules),
+        lambda: publishing.set_withdrawn(lead, [company.leave], True),
         lambda: publish(lead, [Wording(company.leave, "T", "Text")]),
         lambda: save_folder(lead, Folder(pk=company.secrets.pk, name="Taken", parent=own)),
         lambda: save_folder(lead, Folder(name="Top")),

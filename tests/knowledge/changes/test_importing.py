@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from knowledge.access import Reader, grants_on
-from knowledge.actions.documents import move, set_withdrawn
+from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision, Source
 from knowledge.models.tree import Node
@@ -59,12 +59,13 @@ def test_a_file_becomes_a_document_for_its_readers_alone(run, tmp_path):
         {"id": "leave-policy#1", "label": "Article 1 Annual leave"},
         {"id": "leave-policy#2", "label": "Article 2 Sick leave"},
     ]
+    dated = {"effective": str(timezone.localdate()), "dated_by": ""}
     assert report == {
         "path": str(tmp_path / "01_Leave Policy.md"),
         "status": "imported",
         "error": "",
         "warnings": [],
-        "documents": [{"id": "leave-policy", "title": "Leave Policy", "sections": sections}],
+        "documents": [{"id": "leave-policy", "title": "Leave Policy", "sections": sections} | dated],
     }
     assert list(readable(person("employee", "Staff"))) == ["leave-policy"]
     assert not readable(person("outsider"))
@@ -153,7 +154,8 @@ def test_files_of_one_batch_never_overwrite_each_other(run, names):
 
 def test_another_document_with_the_same_file_name_stands_beside_the_first(run):
     run({"index.md": TRAVEL})
-    run({"index.md": LEAVE})
+    assert "or a different document" in run({"index.md": LEAVE})[0]["error"]
+    run({"index.md": LEAVE}, "--new")
     run({"index.md": LEAVE}, into="Other")
     assert sorted(Document.objects.values_list("key", flat=True)) == ["index", "index-2", "index-3"]
 
@@ -245,7 +247,7 @@ def test_a_future_edition_waits_and_a_withdrawn_document_stays_so(run):
     assert "9,000" in readable(employee)["t"]
     set_withdrawn(None, [Document.objects.get()], True)
     [report] = run({"t.md": TRAVEL + "\n2. 追記。"})
-    assert "stay withdrawn" in report["warnings"][0]
+    assert "stay withdrawn" in report["warnings"][-1]
     assert not readable(employee)
 
 

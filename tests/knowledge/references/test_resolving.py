@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from knowledge.access import Reader
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.references import checking, resolving
 from tests.company import folder, write
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from knowledge import section_cache
 from knowledge.access import Reader
-from knowledge.actions.documents import move, set_withdrawn
+from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.search import search
 from knowledge.search.keyword import loading

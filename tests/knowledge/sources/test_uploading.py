@@ -6,8 +6,8 @@ from celery import current_app
 from django.db import connections
 from django.utils import timezone
 
-from knowledge.actions.documents import move, set_withdrawn
 from knowledge.actions.folders import set_grant
+from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Document, Level
 from knowledge.models.uploads import Upload
@@ -34,7 +34,7 @@ def reading(monkeypatch):
     """Read in this process, after calling a hook with the file's name."""
 
     def reading(hook=lambda name: None):
-        monkeypatch.setattr(ParserProcess, "read", lambda self, name, data: hook(name) or formats.read(name, data))
+        monkeypatch.setattr(ParserProcess, "read", lambda self, name, data: (hook(name), formats.read(name, data))[1])
 
     reading()
     return reading
@@ -88,8 +88,7 @@ def test_characters_that_postgres_cannot_store_stop_no_upload(company, editor, r
 def test_a_preview_stores_nothing_until_it_is_confirmed(company, editor, reading):
     upload = uploading.submit(editor, company.rules, FILES[:1], preview=True)
     work(upload)
-    [report] = uploading.reports(editor, upload)
-    assert report["documents"][0]["sections"][0]["paragraphs"] == ["None."]
+    assert upload.change_set.revisions.get().sections.get().paragraphs == ["None."]
     assert (upload.state, Document.objects.filter(key="a").exists()) == ("previewed", False)
     uploading.confirm(editor, upload)
     assert work(upload) == ["imported"]

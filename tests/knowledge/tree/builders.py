@@ -3,7 +3,8 @@
 import random
 
 from knowledge.access import Reader
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.dating import Wording
+from knowledge.changes.publishing import publish
 from knowledge.models import Document
 from knowledge.tree import browsing
 from knowledge.tree.compiling import compile_now

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from knowledge import pricing
 from knowledge.access import Reader
-from knowledge.actions.documents import set_withdrawn
 from knowledge.actions.folders import save_folder
 from knowledge.actions.guides import pin, recompile, retry
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.errors import NotFound, Refused
 from knowledge.models.tree import Compile
 from knowledge.search import search

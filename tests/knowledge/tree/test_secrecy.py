@@ -6,9 +6,9 @@ import re
 import pytest
 
 from knowledge.access import Reader
-from knowledge.actions.documents import move, set_withdrawn
 from knowledge.actions.folders import save_folder
 from knowledge.actions.guides import pin
+from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.models import Folder
 from knowledge.models.tree import Node
 from knowledge.search import search

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.utils import timezone
 
 from knowledge.access import Reader
-from knowledge.actions.documents import move
+from knowledge.changes.publishing import move
 from knowledge.models import Document
 from tests.company import write
 from tests.portal.admin.conftest import SHIFTS

@@ -13,8 +13,8 @@ from django.utils import timezone
 from agent.models import SavedQuestion
 from knowledge.access import folder_ids
 from knowledge.actions import guides
-from knowledge.actions.documents import set_withdrawn
 from knowledge.actions.folders import delete_folder
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.models import ContentVersion, Folder, Level
 from knowledge.models.glossary import GlossaryEntry
 from knowledge.models.prices import Price
@@ -70,6 +70,7 @@ def test_every_address_answers_the_same_for_forbidden_and_missing(plant, manager
         "queue": plant.secrets.pk,
         "document": plant.bonus.pk,
         "upload": uploading.submit(plant.admin, plant.plant, [("a.md", b"# A\n\nText.")]).pk,
+        "changeset": plant.bonus.revisions.get().change_set_id,
         "node": f"n{Node.objects.get(kind='folder', folder=plant.secrets).pk}",
         "user": plant.hr.pk,
         "group": group("HR").pk,

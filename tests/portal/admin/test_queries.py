@@ -49,7 +49,11 @@ def test_no_page_asks_more_of_a_bigger_company(plant, root):
         "auth_group": (group("Staff").pk, "change"),
     }
     addresses = [
-        *(route for route in routes(admin.site.get_urls()) if re.fullmatch(r"[a-z/]+(?<!logout/)(?<!rerun/)", route)),
+        *(
+            route
+            for route in routes(admin.site.get_urls())
+            if re.fullmatch(r"[a-z/]+(?<!logout/)(?<!rerun/)(?<!changeset/add/)", route)
+        ),
         *(url(f"{model}_{page}", key) for model, (key, pages) in named.items() for page in pages.split()),
         url("knowledge_document_compare", plant.shifts.pk, 2),
         url("knowledge_document_restore", plant.shifts.pk, 1),

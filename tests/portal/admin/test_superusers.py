@@ -7,7 +7,7 @@ from agent.history.remarks import give_feedback
 from agent.models import Origin, Record, SavedQuestion
 from agent.walk.asking import ask
 from knowledge.access import Reader, folder_ids
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.pricing import price_of
 from knowledge.search import search
 from tests.company import PASSWORD, group

@@ -26,7 +26,7 @@ def test_a_batch_is_previewed_then_published_and_a_bad_file_is_named(editor):
     assert "Uploads waiting for you to publish them1" in editor.open("index")
     assert "月3,000円とする" in editor.get(page.tree.xpath("//a[@class='title']/@href")[0])
     assert not Document.objects.filter(title="駐車場規程").exists()
-    assert "駐車場.txt Imported" in worked(page.press("Publish"))
+    assert "駐車場.txt Imported" in page.press("Publish")
     assert Document.objects.filter(title="駐車場規程").exists()
     assert "Uploads with a failed file in the last 7 days1" in editor.open("index")
     assert "Some files failed" in editor.open("knowledge_upload_changelist")

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from agent.models import Record
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.sources import uploading
 from tests.company import LEAVE, folder, person, write
 
@@ -91,7 +91,7 @@ def test_a_misspelt_or_misplaced_date_is_not_taken_for_today(api, desk):
 
 def test_dates_are_read_as_people_write_them(api, desk):
     editor = api(desk.editor, may_write=True)
-    assert revise(editor, "desk/休暇", text="Old.", effective="令和2年4月1日").json() == {"revision": 2}
+    assert revise(editor, "desk/休暇", text="Old.", effective="令和2年4月1日").json()["revision"] == 2
     assert editor.get("/api/documents?as_of=2020/4/1").json()[0]["effective"] == "2020-04-01"
     assert "day first or month first" in editor.get("/api/documents?as_of=4/1/2020").json()["detail"]
     assert "not a date" in revise(editor, "desk/休暇", effective=0).json()["detail"]

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pytest
 from django.utils import timezone
 
-from knowledge.actions.documents import set_withdrawn
+from knowledge.changes.publishing import set_withdrawn
 from knowledge.models import Section
 from portal.pages.passages import SECTIONS_A_PAGE
 from tests.company import LEAVE, folder, person, write

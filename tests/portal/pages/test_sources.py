@@ -5,7 +5,8 @@ import pypdfium2
 import pytest
 from pypdfium2 import raw
 
-from knowledge.changes.publishing import Wording, publish
+from knowledge.changes.dating import Wording
+from knowledge.changes.publishing import publish
 from knowledge.models import Document, Source
 from tests.company import folder, person
 
@@ -30,7 +31,7 @@ def stored(db):
 
     def stored(name, data=b"data"):
         wording = Wording(Document(key="rule", folder=place), "Rule", "Text.", source=Source(name=name, data=data))
-        return f"/sources/{publish(None, [wording])[0].pk}/"
+        return f"/sources/{publish(None, [wording]).revisions.get().pk}/"
 
     return stored
 

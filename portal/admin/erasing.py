@@ -1,0 +1,5 @@
+"""Erasing a mistaken upload."""
+
+from typing import Any
+
+PAGES: list[Any] = []
