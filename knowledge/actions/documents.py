@@ -24,7 +24,7 @@ def update_dates_and_nodes(write: Write, documents: Sequence[Document]) -> None:
         for revision in histories[document.pk]:
             until = revision.effective
             if revision.state == State.PUBLISHED:
-                until = min(following, revision.ends + timedelta(days=1)) if revision.ends else following
+                until = revision.ends + timedelta(days=1) if revision.ends and revision.ends < following else following
                 following = revision.effective
             if revision.until != until:
                 revision.until = until

@@ -65,7 +65,8 @@ class Batch:
     def remember(self, position: int, report: Report) -> None:
         """Note a finished file's documents, which no other file of the batch may overwrite."""
         self.reports[position] = report
-        self.claimed.update((document["id"], report["path"]) for document in report["documents"])
+        for document in report["documents"]:
+            self.claimed.setdefault(document["id"], report["path"])
 
     def finish(self) -> None:
         """Take out the files that clash with each other."""

@@ -47,6 +47,11 @@ def latest_on(day: date, revisions: Iterable[Revision]) -> Revision | None:
     return max(started, key=lambda revision: (revision.effective, revision.pk), default=None)
 
 
+def check_end(day: date, ends: date | None) -> None:
+    if ends and ends < day:
+        raise Refused(_("It would end on %(end)s, before it starts on %(day)s.") % {"end": ends, "day": day})
+
+
 @dataclass
 class Dating:
     """`settle` fills in the other fields. It raises a Question where a file's day cannot be told."""
@@ -163,8 +168,7 @@ class Dating:
     def _choose_end(self, day: date, before: Revision | None) -> None:
         inherited = before.ends if before and before.ends and before.ends >= day else None
         self.ends = None if self.wording.ends == NEVER else self.wording.ends or inherited
-        if self.ends and self.ends < day:
-            raise Refused(_("It would end on %(end)s, before it starts on %(day)s.") % {"end": self.ends, "day": day})
+        check_end(day, self.ends)
 
     def _check_file(self, day: date) -> None:
         name = editions.stem(self.wording.source.name if self.wording.source else "")

@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.access import require
-from knowledge.changes.dating import Dating, Wording
+from knowledge.changes.dating import Dating, Wording, check_end
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Level, Revision, Section, Source
 from knowledge.models.documents import State
@@ -212,14 +212,24 @@ def _check_action(change: Change) -> None:
     if change.kind == Kind.CANCEL and revision.state == State.PUBLISHED and not revision.scheduled:
         raise Refused(_("This revision has already taken effect: restore an earlier wording instead."))
     if change.kind == Kind.REDATE:
-        day = change.effective or date.min
-        others = change.document.revisions.filter(state=State.PUBLISHED).exclude(pk=revision.pk)
-        if revision.state != State.PUBLISHED:
-            raise Refused(_("Revision %d is no longer scheduled.") % revision.number)
-        if day != revision.effective and (other := others.filter(effective=day).first()):
-            raise Refused(_("Revision %d already takes effect on that day. Choose another.") % other.number)
-        if change.ends and change.ends < day:
-            raise Refused(_("It would end on %(end)s, before it starts on %(day)s.") % {"end": change.ends, "day": day})
+        _check_dates(revision, change.effective or date.min, change.ends)
+
+
+def _check_dates(revision: Revision, day: date, ends: date | None) -> None:
+    """Revisions keep their order, or correcting a date would bring an old wording back."""
+    if revision.state != State.PUBLISHED:
+        raise Refused(_("Revision %d is no longer scheduled.") % revision.number)
+    check_end(day, ends)
+    others = Revision.objects.filter(document=revision.document_id, state=State.PUBLISHED).exclude(pk=revision.pk)
+    for other in others.values_list("effective", "number"):
+        crosses = (other < (revision.effective, revision.number)) != (other < (day, revision.number))
+        if crosses or other[0] == day > timezone.localdate():
+            raise Refused(
+                _(
+                    "Revision %(number)d takes effect on %(day)s, and revisions keep their order. Correct that one first."
+                )
+                % {"number": other[1], "day": other[0]}
+            )
 
 
 def _has_effect(change: Change) -> bool:

@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import zipfile
 from datetime import timedelta
@@ -9,48 +8,16 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.utils import timezone
 
-from knowledge.access import Reader, grants_on
+from knowledge.access import grants_on
 from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import Refused
 from knowledge.models import Document, Folder, Revision, Source
 from knowledge.models.tree import Node
 from tests.company import LEAVE, TRAVEL, folder, person, write
+from tests.knowledge.changes.conftest import readable, rows, statuses
 
 pytestmark = pytest.mark.django_db
 RAISED = TRAVEL.replace("9,000", "12,000")
-
-
-@pytest.fixture
-def run(tmp_path):
-    """Write the files, import them, and give the reports. The command must fail exactly if a file does."""
-
-    def run(files, *options, into="Rules", paths=None):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        output, refused = io.StringIO(), False
-        arguments = [*(str(tmp_path / name) for name in paths or files), "--folder", into, "--json", *options]
-        try:
-            call_command("import_documents", *arguments, stdout=output, stderr=io.StringIO())
-        except Refused:
-            refused = True
-        reports = [json.loads(line) for line in output.getvalue().splitlines()]
-        assert refused == ("failed" in statuses(reports))
-        return reports
-
-    return run
-
-
-def statuses(reports):
-    return [report["status"] for report in reports]
-
-
-def rows(*each):
-    return "\n".join(json.dumps(row) for row in each)
-
-
-def readable(user):
-    return {revision.document.key: revision.text for revision in Reader.of(user).revisions()}
 
 
 def test_a_file_becomes_a_document_for_its_readers_alone(run, tmp_path):

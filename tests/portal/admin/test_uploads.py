@@ -8,9 +8,9 @@ from tests.portal.admin.desk import url
 PARKING = "# 駐車場規程\n\n第1条（目的）\n駐車場の利用を定める。\n\n第2条（料金）\n月3,000円とする。\n"
 
 
-def upload(desk, files, **typed):
+def upload(desk, files, form=None, **typed):
     attached = [SimpleUploadedFile(name, data) for name, data in files.items()]
-    return worked(desk.open("knowledge_upload_add").press("Upload", chosen=attached, **typed))
+    return worked((form or desk.open("knowledge_upload_add")).press("Upload", chosen=attached, **typed))
 
 
 def worked(page):

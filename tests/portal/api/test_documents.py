@@ -120,3 +120,11 @@ def test_uploading(api, company, desk, monkeypatch):
     assert api(company.employee).get(address).status_code == 404
     monkeypatch.setattr("portal.files.MOST_BYTES", 5)
     assert "Upload at most" in upload(editor, desk.pk, a=b"Text", b=b"Text").json()["detail"]
+
+
+def test_text_is_cleaned_and_dated_as_in_the_editor(api, company, desk):
+    editor, reader = api(desk.editor, may_write=True), api(company.employee)
+    assert len(revise(editor, "desk/休暇", text="~~30~~ 25 days.<!-- Cut to 5? -->\r\n").json()["warnings"]) == 2
+    assert reader.get("/api/documents/desk/休暇").json()["text"].strip() == "25 days."
+    assert revise(editor, "desk/休暇", text=f"Effective date: {day(9)}\n\n5 days.").json()["effective"] == str(day(9))
+    assert "25 days" in reader.get("/api/documents/desk/休暇").json()["text"]
