@@ -49,13 +49,13 @@ def conflicts(changes: Sequence[Change]) -> dict[Change, str]:
         if change.kind == Kind.ORIGIN:
             continue
         if change.basis != change.document.edition:
-            found[change] = _("Someone else has changed “%s” since this was planned.") % change.document.title
+            found[change] = _("Someone else has changed “%s” since this was planned.") % change.title
         elif called_off in started or (started and change.kind == Kind.WORDING and not change.effective):
-            found[change] = _("A revision of “%s” has taken effect since this was planned.") % change.document.title
+            found[change] = _("A revision of “%s” has taken effect since this was planned.") % change.title
         elif change.kind == Kind.MOVE and not change.folder_id:
-            found[change] = _("The folder that “%s” was to move to has been deleted.") % change.document.title
+            found[change] = _("The folder that “%s” was to move to has been deleted.") % change.title
         elif change.revision and not change.effective and (change.revision.ends or today) < today:
-            found[change] = _("The last day of “%s” has passed.") % change.document.title
+            found[change] = _("The last day of “%s” has passed.") % change.title
     return found
 
 

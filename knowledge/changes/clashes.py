@@ -25,7 +25,7 @@ def clashes(reports: Mapping[int, Report]) -> Iterator[tuple[int, Report]]:
     """A new report for each file that is caught in a clash. The first of each clash asks which to use."""
     by_document = defaultdict(list)
     for position, report in sorted(reports.items()):
-        for each in report["documents"] if len(report["documents"]) == 1 else ():
+        for each in report["documents"] if len(report["documents"]) == 1 and "digest" in report else ():
             facts = report["digest"], each["effective"], bool(each["dated_by"]), has_changes(report)
             by_document[each["id"]].append(_Edition(position, editions.stem(report["path"]), *facts))
     for files in by_document.values():

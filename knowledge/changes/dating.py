@@ -116,7 +116,9 @@ class Dating:
         self.day = wording.effective or wording.dated
         if self.day:
             self.quote = "" if wording.effective else f"effective: {self.day}"
-            if stated and self.day not in (stated.day, *stated.others) and not self._dated_alike(stated):
+            if stated and self.day == stated.day:
+                self.quote = stated.quote
+            elif stated and self.day not in stated.others and not self._dated_alike(stated):
                 self.notes.append(_("The date given is used, although the text says: “%s”") % stated.quote)
         elif stated and (alike := self._dated_alike(stated)):
             # The text has changed and its date has not. So it corrects a coming wording, or else starts now.

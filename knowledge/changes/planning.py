@@ -225,9 +225,7 @@ def _check_dates(revision: Revision, day: date, ends: date | None) -> None:
         crosses = (other < (revision.effective, revision.number)) != (other < (day, revision.number))
         if crosses or other[0] == day > timezone.localdate():
             raise Refused(
-                _(
-                    "Revision %(number)d takes effect on %(day)s, and revisions keep their order. Correct that one first."
-                )
+                _("Revision %(number)d takes effect on %(day)s, and revisions keep their order. Correct it first.")
                 % {"number": other[1], "day": other[0]}
             )
 
@@ -247,8 +245,8 @@ def _check_alone(change_set: ChangeSet, changes: list[Change]) -> None:
     others = change_set.changes.filter(document__any=[change.document.pk for change in changes if change.document.pk])
     if changes and changes[0].file is not None:  # An import looks for clashes among its own files.
         others = others.exclude(upload=changes[0].upload_id, file__isnull=False)
-    if other := others.exclude(kind=Kind.ORIGIN).select_related("document").first():
-        raise Refused(_("This change set already changes “%s”. Edit or remove that change.") % other.document.title)
+    if other := others.exclude(kind=Kind.ORIGIN).first():
+        raise Refused(_("This change set already changes “%s”. Edit or remove that change.") % other.title)
 
 
 def _store(change_set: ChangeSet, changes: list[Change], histories: dict[int, list[Revision]]) -> None:

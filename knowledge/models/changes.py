@@ -72,6 +72,11 @@ class Change(models.Model):
     file = models.PositiveIntegerField(null=True)  # Its position in the import.
     origin = models.JSONField(null=True)  # The document's new origin, as the fields of `origins.Origin`.
 
+    @property
+    def title(self) -> str:
+        """A new wording's own, since the document's may be that of a revision which its author cannot see."""
+        return self.revision.title if self.revision else self.document.title
+
 
 class Remark(models.Model):
     """A step in a change set's approval."""

@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
@@ -52,7 +53,7 @@ class ChangeSetAdmin(ScopedAdmin[ChangeSet]):
 
     def get_queryset(self, request: Any) -> QuerySet[ChangeSet]:
         visible = changes_for(request.user).filter(change_set=OuterRef("pk"))
-        first = Subquery(visible.order_by("pk").values("document__title")[:1])
+        first = Subquery(visible.order_by("pk").values(title=Coalesce("revision__title", "document__title"))[:1])
         return change_sets_for(request.user).annotate(first=first).order_by(F("applied").desc(nulls_first=True), "-pk")
 
     def has_add_permission(self, request: Any) -> bool:

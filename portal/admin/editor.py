@@ -97,6 +97,11 @@ def change(request: SignedIn, pk: int) -> HttpResponse:
     page = Editor(request, form, _("Edit"), context)
     if not form.is_valid():
         return page.show()
+    if (
+        request.POST.get("start", str(start.number)) != str(start.number)
+        and form.cleaned_data["basis"] == document.edition
+    ):
+        page.context["overtaken"] = True  # By a scheduled revision, overnight.
     replaces = start.number if start.scheduled and not form.cleaned_data["further"] else None
     with proposing.one_at_a_time(request.user):
         return page.submit(form.wording(document, replaces))
@@ -110,9 +115,7 @@ def draft(request: SignedIn, pk: int, change: int) -> HttpResponse:
     if not (stored and (revision := stored.revision)):
         raise NotFound
     initial = {"title": revision.title, "text": revision.text, "ends": revision.ends}
-    form = WordingForm(
-        request.POST or None, initial=initial | {"effective": None if revision.dated_by else stored.effective}
-    )
+    form = WordingForm(request.POST or None, initial=initial | {"effective": stored.effective})
     page = Editor(request, form, _("Edit the draft"), {"basis": stored.basis, "draft": stored}, stored)
     if not form.is_valid():
         return page.show()
@@ -132,7 +135,7 @@ class Editor:
         return render(self.request, "documents/editor", self.title, **self.context).render()
 
     def submit(self, wording: Wording) -> HttpResponse:
-        if "preview" not in self.request.POST:
+        if "preview" not in self.request.POST and "overtaken" not in self.context:
             with errors_on(self.form), suppress(Conflict):
                 return self._save(replace(wording, document=copy(wording.document)))
         with planning.previewing():

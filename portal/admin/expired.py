@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views import csrf
 
 EDITORS = ("knowledge_document_add", "knowledge_document_change", "knowledge_changeset_draft")
-FIELDS = ("title", "effective", "ends", "basis", "folder", "key", "change_set", "further", "document")
+FIELDS = ("title", "effective", "ends", "basis", "start", "folder", "key", "change_set", "further", "document")
 
 
 def kept_text(request: HttpRequest) -> HttpResponse | None:

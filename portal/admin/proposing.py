@@ -42,8 +42,8 @@ def ends_field() -> forms.DateField:
 
 class ChangeSetField(forms.ModelChoiceField[ChangeSet]):
     def label_from_instance(self, change_set: ChangeSet) -> str:
-        first = change_set.changes.values_list("document__title", flat=True).first()
-        return f"{change_set}: {Truncator(change_set.reason or first or '').chars(40)}"
+        about = change_set.reason or next((change.title for change in change_set.changes.order_by("pk")[:1]), "")
+        return f"{change_set}: {Truncator(about).chars(40)}"
 
 
 def offer_change_sets(request: SignedIn, form: forms.BaseForm) -> None:

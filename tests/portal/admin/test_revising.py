@@ -9,7 +9,7 @@ from knowledge.models import ChangeSet, Document, Revision, Source
 from knowledge.models.uploads import Upload
 from tests.company import write
 from tests.portal.admin.conftest import SHIFTS
-from tests.portal.admin.desk import Desk, Page, url
+from tests.portal.admin.desk import Desk, url
 from tests.portal.admin.test_documents import LONGER, days, in_force
 from tests.portal.admin.test_uploads import PARKING, upload, worked
 
@@ -62,6 +62,15 @@ def test_an_editor_hears_that_the_revision_was_cancelled_meanwhile(plant, editor
     assert standings(plant.shifts) == ["in_force", "cancelled"]
 
 
+def test_a_page_left_open_overnight_does_not_undo_what_took_effect(plant, editor):
+    edit(editor, plant, text=LONGER, effective=(day := days(1)))
+    form = editor.open("knowledge_document_change", plant.shifts.pk)
+    with patch("django.utils.timezone.localdate", lambda *_: day):
+        page = form.press("Publish", text=SHIFTS.replace("45", "60"))
+        assert ("Revision 2 took effect while" in page, page.all("//del")) == (True, ["12", "45"])
+        assert "Revision 3 is published" in page.press("Publish", text=LONGER.replace("45", "60"))
+
+
 def test_a_stored_date_is_corrected_and_put_back(plant, editor, manager):
     edit(editor, plant, text=LONGER)
     form, stale = (desk.open("knowledge_document_dates", plant.shifts.pk, 2) for desk in (editor, manager))
@@ -103,7 +112,7 @@ def test_a_form_with_an_old_token_keeps_its_text_and_publishes_nothing(plant, ed
     editor.client = Client(enforce_csrf_checks=True)
     editor.client.force_login(plant.editor)
     page = editor.post(url("knowledge_document_change", plant.shifts.pk), {"text": "</textarea>Mine", "publish": ""})
-    assert isinstance(page, Page) and (page.status, page.value("text").strip()) == (403, "</textarea>Mine")
+    assert (page.status, page.value("text").strip()) == (403, "</textarea>Mine")
     assert not page.tree.xpath("//*[@name='publish']")
 
 
