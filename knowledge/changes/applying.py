@@ -23,6 +23,10 @@ BATCH = 2000
 Kind = Change.Kind
 
 
+class Unapproved(Exception):
+    """Some folder's managers have yet to approve the set."""
+
+
 def lock(change_set: ChangeSet) -> None:
     """Hold an open change set until commit. Refuses if it is not the version that the caller has seen."""
     if not (stored := ChangeSet.objects.select_for_update(no_key=True).filter(pk=change_set.pk).first()):
@@ -44,7 +48,7 @@ def apply(user: User | None, change_set: ChangeSet) -> None:
         if found := checks.conflicts(changes):
             raise Conflict(next(iter(found.values())))
         if checks.unapproved(change_set, changes):
-            raise Refused(_("This change set needs approval before it is published."))
+            raise Unapproved
         real = [change for change in changes if change.kind != Kind.ORIGIN]
         folders = _make_folders(write, changes)
         _change_documents(write, real, folders)

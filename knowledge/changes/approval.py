@@ -1,11 +1,13 @@
 """What people do with a planned change set: publish or submit it, approve, return, comment on or discard it."""
 
+from contextlib import suppress
+
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from knowledge.access import change_sets_for, folder_ids, require
 from knowledge.changes import checks, planning
-from knowledge.changes.applying import apply, lock
+from knowledge.changes.applying import Unapproved, apply, lock
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import Change, ChangeSet, Level, Remark
 from knowledge.models.uploads import Upload
@@ -19,14 +21,10 @@ def send(user: User | None, change_set: ChangeSet) -> ChangeSet:
     with write_transaction(user):
         if change_set.user != user:
             raise NotFound
-        lock(change_set)
-        changes = checks.load(change_set.changes.all())
-        require(user, Level.READ, *{change.document.folder_id for change in changes})
-        if not checks.unapproved(change_set, changes):
+        require(user, Level.READ, *change_set.changes.values_list("document__folder", flat=True).distinct())
+        with suppress(Unapproved):
             apply(user, change_set)
-        elif found := checks.conflicts(changes):
-            raise Conflict(next(iter(found.values())))
-        elif change_set.state != State.SUBMITTED:
+        if change_set.state in (State.DRAFT, State.RETURNED):
             if not change_set.uploads.exists() and (twin := twin_of(change_set, State.SUBMITTED)):
                 delete(change_set)
                 return twin
@@ -61,7 +59,7 @@ def approve(user: User, change_set: ChangeSet, text: str = "") -> None:
         if checks.conflicts(changes):
             raise Conflict(_("A document has changed since this was submitted. Return it to its author."))
         _record(user, change_set, Remark.Kind.APPROVED, text, folders=sorted(folders))
-        if not checks.unapproved(change_set, changes):
+        with suppress(Unapproved):
             apply(user, change_set)
 
 

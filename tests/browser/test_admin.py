@@ -18,7 +18,7 @@ DROP = """files => {
 def work(page):
     """Stand in for the worker, once the page is waiting for it."""
     expect(page.get_by_text("Waiting", exact=True)).to_be_visible()
-    uploading.process(Upload.objects.get().pk)
+    uploading.process(Upload.objects.latest("pk").pk)
 
 
 def test_from_an_empty_installation_to_an_employees_first_answer(visit, accessible):
