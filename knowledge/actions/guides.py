@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from knowledge.access import require
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Folder, Level
-from knowledge.models.tree import GROUPS, Compile, Node, Pin, Shape, nodes_named
+from knowledge.models.tree import GROUPS, Compile, KeptPin, Node, Pin, Shape, nodes_named
 from knowledge.transactions import write_transaction
 from knowledge.tree.compiling import queue_missing_guides
 from knowledge.tree.nodes.documents import reshape
@@ -29,6 +29,7 @@ def pin(user: User, id: str, text: str, version: int) -> None:
         if text and node.version != version:
             raise Refused(_("The text below this guide changed while you were writing: look at it again."))
         Node.objects.filter(pk=node.pk).update(pinned_text=text, pin=Pin.CURRENT if text else "")
+        KeptPin.objects.filter(node=node.pk).delete()
         write.log("guide.pinned" if text else "guide.unpinned", folder=node.folder_id, node=id)
 
 

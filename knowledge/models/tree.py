@@ -2,6 +2,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Self
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -25,6 +26,7 @@ GROUPS = (Kind.TOPIC, Kind.RUN)
 class Pin(models.TextChoices):
     CURRENT = "current", _("pinned")
     CHANGED = "changed", _("pinned, but the text below has changed")
+    RETURNED = "returned", _("pinned, but the text below has since been out of force")
     WITHHELD = "withheld", _("withheld, because content below was withdrawn, moved or restricted")
 
 
@@ -83,6 +85,25 @@ class Node(models.Model):
     def visible_pin(self) -> str:
         """The pinned text, unless it is withheld: it may then tell of content that its readers can no longer read."""
         return "" if self.pin == Pin.WITHHELD else self.pinned_text
+
+
+class KeptPin(models.Model):
+    """The pin of a node whose text has gone out of force, kept for when that text comes back."""
+
+    node = models.BigIntegerField(primary_key=True)  # Which may no longer exist.
+    kind = models.CharField(max_length=8, choices=Kind.choices)
+    folder = models.BigIntegerField()
+    text = models.TextField()
+    withheld = models.BooleanField()
+
+    # For a node in a document. A run is known by the match keys of its sections.
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
+    match_keys = ArrayField(models.TextField(), default=list)
+
+    # For a group of documents.
+    parent = models.BigIntegerField(null=True)
+    members = ArrayField(models.BigIntegerField(), default=list)
+    sources = ArrayField(models.BigIntegerField(), default=list)  # The documents that the text may tell of.
 
 
 def keys_in(handles: Iterable[str], letter: str = "n") -> list[int]:

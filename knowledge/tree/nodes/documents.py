@@ -7,8 +7,10 @@ import pgbulk
 from django.utils import timezone
 
 from knowledge.models import Document, Folder, Revision, Section
+from knowledge.models.documents import Revisions
 from knowledge.models.tree import Compile, Kind, Node, Pin, Shape
 from knowledge.tree.extracts import sort_key
+from knowledge.tree.nodes import kept_pins
 from knowledge.tree.nodes.chapters import Branch, Layout
 from knowledge.tree.nodes.folders import folder_nodes
 from knowledge.tree.nodes.staleness import ask_to_regroup, erase_above, erase_cards, mark_stale, set_words
@@ -19,10 +21,15 @@ COLUMNS = [field.attname for field in Node._meta.concrete_fields if not field.pr
 
 def sync_nodes(documents: Sequence[int], *, force: bool = False) -> None:
     """Give these documents the nodes of their wordings in force. A new one is its folder's child until regrouped."""
+    tops = Node.objects.filter(kind=Kind.DOCUMENT, document__any=documents)
+    before = dict(tops.values_list("document", "pk"))
+    present = set(_in_force(documents).values_list("document", flat=True))
+    kept_pins.keep_groups([top for document, top in before.items() if document not in present])
     left: set[int] = set()
     for start in range(0, len(documents), BATCH):
         left |= _sync_batch(documents[start : start + BATCH], force)
     erase_above(left)
+    kept_pins.restore_groups(present - before.keys())
 
 
 def reshape(folder: Folder, before: Shape, now: Shape) -> None:
@@ -35,10 +42,14 @@ def reshape(folder: Folder, before: Shape, now: Shape) -> None:
         mark_stale([folder_nodes([folder.pk])[folder.pk].pk], text_changed=False)
 
 
+def _in_force(documents: Sequence[int]) -> Revisions:
+    return Revision.objects.in_force(timezone.localdate()).filter(document__any=documents, document__withdrawn=False)
+
+
 def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
     """Returns the nodes that have lost a document."""
-    in_force = Revision.objects.in_force(timezone.localdate()).filter(document__any=keys, document__withdrawn=False)
-    wordings = {document: (key, title) for document, key, title in in_force.values_list("document", "pk", "title")}
+    in_force = _in_force(keys).values_list("document", "pk", "title")
+    wordings = {document: (key, title) for document, key, title in in_force}
     old, sections = defaultdict(list), defaultdict(list)
     for node in Node.objects.filter(document__any=keys):
         old[node.document_id].append(node)
@@ -84,6 +95,8 @@ def _sync_batch(keys: Sequence[int], force: bool) -> set[int]:
         branches.append(branch)
 
     _carry_words(old_sections, [node for branch in branches for node in branch.nodes() if node.pk], gone)
+    kept_pins.keep(gone)
+    kept_pins.restore(branches)
     Node.objects.filter(pk__any=gone).delete()
     _store(branches)
     erase_cards(moved)

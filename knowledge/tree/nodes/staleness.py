@@ -53,14 +53,20 @@ def erase_above(keys: Collection[int]) -> None:
     """Content has left these nodes, so nothing that was derived from it may be shown again."""
     if not keys:
         return
+    path = dict(Node.objects.above(keys).values_list("pk", "folder"))
+    pins = Node.objects.filter(folder__any=set(path.values())).exclude(pin="")
+    # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
+    regrouped = Q(kind__in=GROUPS, document=None, pin__in=(Pin.CHANGED, Pin.RETURNED))
+    pins.filter(Q(pk__any=path) | regrouped).update(pin=Pin.WITHHELD)
+    derive_again(keys)
+
+
+def derive_again(keys: Collection[int]) -> None:
+    """Drop the guides, cards and labels from these nodes up, and extract new ones from what is below them now."""
     mark_stale(keys)
     path = dict(Node.objects.above(keys).values_list("pk", "folder"))
-    nodes, folders = Node.objects.filter(pk__any=path), set(path.values())
-    pins = Node.objects.filter(folder__any=folders).exclude(pin="")
-    # A pin outlives regrouping, so a group that has changed since it was pinned may once have held what has left.
-    regrouped = Q(kind__in=GROUPS, document=None, pin=Pin.CHANGED)
-    pins.filter(Q(pk__any=path) | regrouped).update(pin=Pin.WITHHELD)
-    ask_to_regroup(folders)
+    nodes = Node.objects.filter(pk__any=path)
+    ask_to_regroup(set(path.values()))
     erase_guides(path)
     empty_groups = nodes.filter(~Exists(Node.objects.filter(parent=OuterRef("pk"))), kind__in=GROUPS)
     while empty_groups.delete()[0]:  # Deleting one may empty its parent.
