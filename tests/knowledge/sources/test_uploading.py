@@ -6,6 +6,7 @@ from celery import current_app
 from django.db import connections
 from django.utils import timezone
 
+from knowledge import tasks
 from knowledge.actions.folders import set_grant
 from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import NotFound, Refused
@@ -148,7 +149,9 @@ def test_a_lost_job_is_woken_and_goes_on_where_it_stopped(
     with pytest.raises(Lost):
         work(upload)
     reading()
-    monkeypatch.setattr(current_app, "send_task", lambda name, args=(), **options: current_app.tasks[name](*args))
+    monkeypatch.setattr(
+        current_app, "send_task", lambda name, args=(), **options: getattr(tasks, name.rpartition(".")[2])(*args)
+    )
     Upload.objects.update(queued=timezone.now() - timedelta(minutes=1))
     with django_capture_on_commit_callbacks(execute=True):
         uploading.recover()
