@@ -6,7 +6,10 @@ from knowledge.models.documents import Revision
 
 
 class Announcement(models.Model):
-    """Tells readers of a change (周知). While it stands, they may read its wordings before their day."""
+    """Tells readers of a change (周知). While it stands, they may read its wordings before their day.
+
+    A revision is in at most one that stands.
+    """
 
     revisions = models.ManyToManyField(Revision, related_name="announcements")
     message = models.TextField(_("message"), max_length=2000, blank=True)
@@ -24,6 +27,7 @@ class Confirmation(models.Model):
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="confirmations", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    effective = models.DateField(null=True)  # The day that they were told. If it moves, they must confirm again.
     at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,7 +1,6 @@
 """Reading the regulations without asking: folders, search, documents and their earlier wordings."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
 from typing import Any
 
 from django import forms
@@ -9,18 +8,21 @@ from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.access import Reader
-from knowledge.changes.comparison import compare
+from knowledge.actions import originals
+from knowledge.changes import announced
+from knowledge.changes.comparison import compare, spans
 from knowledge.errors import NotFound
 from knowledge.models import Revision, Section
 from knowledge.search import search
 from portal.guard import SignedIn
 from portal.pages import passages
 from portal.pages.sources import downloadable
-from portal.rendering import marked_html, plain_text
+from portal.rendering import document_html, marked_html, plain_text
 
 HITS = 30
 NEIGHBOURS = 2  # Sections shown on each side of a cited one.
@@ -68,21 +70,23 @@ def _search_result(section: Section, position: int) -> dict[str, Any]:
 
 
 class RequestedWording:
-    """The wording of a document that a request names, or else the newest."""
+    """The wording of a document that a request names, or else the newest whose day has come."""
 
     def __init__(self, request: SignedIn, key: str) -> None:
         self.reader, form = Reader.of(request.user), PlaceForm(request.GET)
         if not form.is_valid():
             raise NotFound
         self.place = form.cleaned_data
-        wordings = self.reader.history().filter(document__key=key).select_related("document").defer("text")
-        self.history = list(wordings.order_by("-effective", "-number"))
-        with_earlier = zip_longest(self.history, self.history[1:])
-        named = [pair for pair in with_earlier if self.place["revision"] in (None, pair[0].number)]
+        seen = (self.reader.history() | self.reader.announced()).filter(document__key=key)
+        newest_first = list(seen.select_related("document").defer("text").order_by("-effective", "-number"))
+        self.history = [each for each in newest_first if not each.scheduled]
+        self.coming = [each for each in reversed(newest_first) if each.scheduled]
+        named = [each for each in self.history + self.coming if self.place["revision"] in (None, each.number)]
         if not named:
             raise NotFound
-        self.revision, self.earlier = named[0]
-        self.sections = _sections(self.reader, self.revision)
+        self.revision = named[0]
+        self.before = newest_first[newest_first.index(self.revision) + 1 :]
+        self.sections = _sections(self.revision)
 
     def context(self, shown: Iterable[Section], cited: Section | None) -> dict[str, Any]:
         """What a template needs to show some of the sections, with the cited one marked."""
@@ -91,7 +95,10 @@ class RequestedWording:
         return {
             "revision": revision,
             "history": self.history,
-            "earlier": self.earlier,
+            "coming": self.coming,
+            "earlier": bool(self.before),
+            "ended": not self.history[0].in_force(reader.day) and self.history[0].ends,
+            "original": originals.of(reader, [revision, *self.before]),
             "superseded": not revision.in_force(reader.day),
             "changed": cited and (cited.key, revision.number) in stale,
             "still_there": cited and reader.sections().filter(key=cited.key).exists(),
@@ -104,6 +111,8 @@ class RequestedWording:
 
 def document(request: SignedIn, key: str) -> HttpResponse:
     wording = RequestedWording(request, key)
+    if wording.revision.scheduled:
+        return redirect(reverse("changes", args=[key], query={"revision": wording.revision.number}))
     cited = get_object_or_404(wording.sections, key=wording.place["section"]) if wording.place["section"] else None
     number = cited.position // passages.SECTIONS_A_PAGE + 1 if cited else request.GET.get("page")
     page = Paginator(wording.sections, passages.SECTIONS_A_PAGE).get_page(number)
@@ -119,20 +128,47 @@ def document(request: SignedIn, key: str) -> HttpResponse:
 def excerpt(request: SignedIn, key: str) -> HttpResponse:
     """A cited section among its neighbours, to stand beside an answer."""
     wording = RequestedWording(request, key)
+    if wording.revision.scheduled:
+        raise NotFound
     cited = get_object_or_404(wording.sections, key=wording.place["section"])
     near = wording.sections.filter(position__range=(cited.position - NEIGHBOURS, cited.position + NEIGHBOURS))
     return render(request, "portal/pages/excerpt.html", wording.context(near, cited))
 
 
 def changes(request: SignedIn, key: str) -> HttpResponse:
+    """A wording beside the one before it. An announced one that has none before it is shown whole."""
     wording = RequestedWording(request, key)
-    if not wording.earlier:
+    reader, revision, before = wording.reader, wording.revision, wording.before
+    told = announced.with_messages(reader, list(announced.told(reader).filter(pk=revision.pk)))
+    if told:  # People are told what differs from the day before, not from a mistake that was corrected on the day.
+        before = [each for each in before if each.effective < revision.effective] or before
+    elif not before:
         raise NotFound
-    rows = compare(_sections(wording.reader, wording.earlier), wording.sections)
-    shown = [(r, marked_html(r.old_text, "del"), marked_html(r.new_text, "ins")) for r in rows if r.status != "same"]
-    context = {"revision": wording.revision, "earlier": wording.earlier, "rows": shown}
+    context: dict[str, Any] = {"revision": revision, "told": told and told[0], "has_page": bool(wording.history)}
+    context["original"] = originals.of(reader, [revision, *wording.before])
+    if before:
+        earlier, heading = before[0], _("What will change") if revision.scheduled else _("What changed")
+        rows = [row for row in compare(_sections(earlier), wording.sections) if row.status != "same"]
+        context |= {
+            "heading": heading,
+            "earlier": earlier,
+            "titles": [spans(earlier.title, revision.title)] if earlier.title != revision.title else [],
+            "rows": [(row, marked_html(row.old_text, "del"), marked_html(row.new_text, "ins")) for row in rows],
+        }
+    else:
+        page = Paginator(wording.sections, passages.SECTIONS_A_PAGE).get_page(request.GET.get("page"))
+        context |= {"heading": _("New document"), "page": page, "passages": _unlinked(list(page))}
     return render(request, "portal/pages/changes.html", context)
 
 
-def _sections(reader: Reader, revision: Revision) -> QuerySet[Section]:
-    return reader.past_sections().filter(revision=revision).order_by("position")
+def _sections(revision: Revision) -> QuerySet[Section]:
+    """Of a wording that a Reader has given."""
+    return revision.sections.defer("terms").order_by("position")
+
+
+def _unlinked(sections: list[Section]) -> list[passages.RenderedSection]:
+    """Without references: on its day, a coming wording's may lead to wordings that are not announced."""
+    return [
+        passages.RenderedSection(section, headings, list(map(document_html, section.paragraphs)), [])
+        for section, headings in zip(sections, passages.new_headings(sections), strict=True)
+    ]

@@ -4,22 +4,23 @@ import threading
 from io import BytesIO
 from pathlib import PurePath
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
 from knowledge.access import Reader, editable_documents
+from knowledge.actions import originals
 from knowledge.models import Revision, Source
 from portal.guard import SignedIn
 
-# A JSON file can hold documents of any folder, so only superusers may download one.
-FOR_SUPERUSERS = Q(source__name__iregex=r"\.(nd)?jsonl?$")
+FOR_SUPERUSERS = originals.MANY_DOCUMENTS
 _PDFIUM = threading.Lock()  # The library is not thread-safe.
 
 
 def for_readers(reader: Reader) -> Q:
-    """Readers get only PDFs. Other files can hold comments, hidden sheets and deleted text, so they are for editors."""
-    return Q(pk__in=reader.history(), source__name__iendswith=".pdf")
+    """Readers get PDFs. Other files can hold comments, hidden sheets and deleted text, so an editor must share them."""
+    shared = Exists(originals.shared(reader).filter(pk=OuterRef("pk")))
+    return Q(pk__in=reader.history(), source__name__iendswith=".pdf") | Q(shared)
 
 
 def downloadable(reader: Reader) -> QuerySet[Revision]:
@@ -31,9 +32,12 @@ def downloadable(reader: Reader) -> QuerySet[Revision]:
 
 
 def source(request: SignedIn, pk: int) -> FileResponse:
-    stored = get_object_or_404(Source, revisions__in=downloadable(Reader.of(request.user)).filter(pk=pk))
+    """A PDF is stripped for reading, which also takes out a form's fields. So a shared one can be had as it is."""
+    reader, untouched = Reader.of(request.user), "original" in request.GET
+    allowed = originals.shared(reader) if untouched else downloadable(reader)
+    stored = get_object_or_404(Source, revisions__in=allowed.filter(pk=pk))
     file, data = PurePath(stored.name), bytes(stored.data)
-    if file.suffix.lower() == ".pdf":
+    if file.suffix.lower() == ".pdf" and not untouched:
         return FileResponse(stripped_pdf(data), filename=file.name, content_type="application/pdf")
     return FileResponse(BytesIO(data), filename=file.name, as_attachment=True, content_type="application/octet-stream")
 

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.i18n import set_language
 
-from portal.pages import conversations, library, sources, streaming
+from portal.pages import announcements, conversations, library, sources, streaming
 
 KEY = r"(?P<key>[^\x00-\x1f]+)"
 
@@ -19,6 +19,8 @@ urlpatterns = [
     re_path(rf"^documents/{KEY}$", library.document, name="document"),
     re_path(rf"^excerpts/{KEY}$", library.excerpt, name="excerpt"),
     re_path(rf"^changes/{KEY}$", library.changes, name="changes"),
+    path("announcements/", announcements.listing, name="announcements"),
+    path("announcements/<int:pk>/confirm/", announcements.confirm, name="confirm"),
     path("sources/<int:pk>/", sources.source, name="source"),
     path("language/", login_not_required(set_language), name="set_language"),
 ]

@@ -1,11 +1,8 @@
 """Walks as CSV for a spreadsheet, or as JSON Lines with every step. Each batch is logged before it is sent."""
 
-import csv
 import json
-import unicodedata
 from collections.abc import AsyncIterator, Iterable
 from functools import partial
-from io import StringIO
 from typing import Any
 from uuid import UUID
 
@@ -25,6 +22,7 @@ from agent.models import Review, Walk
 from agent.walk.streaming import with_database
 from knowledge.errors import Refused
 from portal.guard import SignedIn
+from portal.pages.spreadsheets import BYTE_ORDER_MARK, csv_lines
 from portal.rendering import answer_text
 from portal.review.filters import WalkFilter
 from portal.review.walks import visible_remarks
@@ -62,12 +60,12 @@ async def _lines(reviewer: User, walks: QuerySet[Walk], kind: str, chosen: dict[
         chain.append("walks.exported", reviewer.username, entry)
         seen = views(reviewer, found.walks)
         if kind == "csv":
-            return _csv(map(_cells, seen)), found.older
+            return csv_lines(map(_cells, seen)), found.older
         taken = steps_of(reviewer, found.walks)
         return "".join(_json_line(view, taken[view.walk.pk]) for view in seen), found.older
 
     if kind == "csv":
-        yield "\ufeff" + _csv([COLUMNS])  # Without the byte order mark, Japanese Excel reads it as Shift_JIS.
+        yield BYTE_ORDER_MARK + csv_lines([COLUMNS])
     text, older = await with_database(partial(batch, ""))
     yield text
     while older:
@@ -114,15 +112,4 @@ def _cells(view: WalkView) -> Iterable[object]:
         ),
         "notes": "\n".join(f"{note['by']}: {note['text']}" for note in fields["notes"]),
     }
-    return [escape_formula(value) if isinstance(value, str) else value for value in fields.values()]
-
-
-def escape_formula(text: str) -> str:
-    """Text that no spreadsheet takes for a formula. Japanese Excel also runs one that starts with a full-width ＝."""
-    return f"'{text}" if unicodedata.normalize("NFKC", text.lstrip()[:1]).startswith(tuple("=+-@")) else text
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    output = StringIO()
-    csv.writer(output, quoting=csv.QUOTE_ALL).writerows(rows)
-    return output.getvalue()
+    return fields.values()

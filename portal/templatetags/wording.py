@@ -6,6 +6,7 @@ from typing import Literal
 
 from django import template
 from django.contrib.auth.models import User
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
@@ -23,6 +24,13 @@ def prose(paragraphs: Sequence[str]) -> SafeString:
 def marked(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -> SafeString:
     """Links stay as typed, so that an editor sees a changed address too."""
     return marked_html([(text.replace("](", "]\\("), changed) for text, changed in spans], tag)
+
+
+@register.filter
+def marked_line(spans: Iterable[tuple[str, bool]], tag: Literal["del", "ins"]) -> SafeString:
+    """A title or heading, which is not Markdown."""
+    pieces = ([format_html("<{0}>{1}</{0}>", tag, text) if changed else text] for text, changed in spans)
+    return format_html_join("", "{}", pieces)
 
 
 @register.filter

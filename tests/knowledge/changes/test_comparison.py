@@ -1,3 +1,5 @@
+import pytest
+
 from knowledge.changes.comparison import compare
 from tests.company import write
 
@@ -17,3 +19,32 @@ def test_articles_are_paired_by_identity_and_figures_are_marked_whole(company):
     assert (rows[2].old.label, rows[2].new.label) == ("第3条（日当）", "第2条（日当）")
     assert rows[2].old_text == [("日当は", False), ("10,000", True), ("円とする。", False)]
     assert rows[2].new_text == [("日当は", False), ("12,000", True), ("円とする。", False)]
+    assert rows[2].labels[1] == [("第", False), ("2", True), ("条（日当）", False)]
+
+
+A, B, C = "第1条（目的）定める。", "第2条（始業）九時とする。", "第3条（休日）日曜日とする。"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["第1章 総則", A, "第2章 勤務", B, C], []),
+        (["第1章 総則", A, "第2章 労働時間", B, C], [(1, "第2章 勤務", "第2章 労働時間")]),
+        (["第1章 総則", A, "第2章 勤務", B, "第3章 休日", C], [(2, "", "第3章 休日")]),
+        (["第1章 総則", A, B, C], [(1, "第2章 勤務", "")]),
+        (["第1章 総則", A, B, "第2章 勤務", C], [(1, "第2章 勤務", "第1章 総則")]),
+        (["第1章 総則", A, "第2章 始業", B, "第3章 勤務", C], [(1, "第2章 勤務", "第2章 始業"), (2, "", "第3章 勤務")]),
+    ],
+    ids=["unchanged", "renamed", "added", "removed", "article moved", "split"],
+)
+def test_a_chapter_that_differs_is_listed_once(company, lines, expected):
+    write(company.rules, "rules", "\n".join(["# 規則", "第1章 総則", A, "第2章 勤務", B, C]))
+    revisions = write(company.rules, "rules", "\n".join(["# 規則", *lines])).revisions
+    rows = compare(revisions.earliest("number").sections.all(), revisions.latest("number").sections.all())
+    found = [
+        (n, *("".join(span.text for span in side) for side in pair))
+        for n, row in enumerate(rows)
+        for pair in row.headings
+    ]
+    assert found == expected
+    assert [n for n, row in enumerate(rows) if row.status != "same"] == [n for n, *_ in expected]
