@@ -77,6 +77,8 @@ class Dating:
         self._choose_day()
         day = self.day or self.today
         self.replaces = self._replaced(day)
+        if others := [each for each in self.scheduled if each.effective == day and each != self.replaces]:
+            raise Refused(_("Revision %d is scheduled for that day. Edit or cancel it first.") % others[0].number)
         self.base = latest_on(day, (each for each in self.live if each != self.replaces))
         standing = self.replaces if self.replaces and self.replaces.effective == day else None
         self._choose_end(day, self.replaces or self.base)
@@ -96,7 +98,8 @@ class Dating:
     def _repeated_file(self) -> Revision | None:
         """The same file again must neither undo a later wording nor move a scheduled one."""
         wording, name = self.wording, self.wording.source.name if self.wording.source else ""
-        files = [each for each in self.history if each.file]
+        files = (each for each in self.history if each.file)
+        last = max(files, key=lambda each: each.source_id, default=None)  # A restored wording has an old file.
         last_live = max((each.pk for each in self.live), default=0)
         for each in reversed(self.history):
             # A file that was corrected before its day counts for as long as the correction does.
@@ -107,7 +110,8 @@ class Dating:
                 continue
             if each.state == State.SUPERSEDED and wording.effective:
                 continue
-            if each in files[-1:] or each in self.scheduled or (each.file == name and name != files[-1].file):
+            is_last = each.file and last and each.source_id == last.source_id
+            if is_last or each in self.scheduled or (last and each.file == name != last.file):
                 return each  # type: ignore[no-any-return]
         return None
 
@@ -123,12 +127,15 @@ class Dating:
         elif stated and (alike := self._dated_alike(stated)):
             # The text has changed and its date has not. So it corrects a coming wording, or else starts now.
             if alike[0].state == State.DRAFT or alike[0].effective > self.today:
-                self.day, self.quote = alike[-1].effective, alike[-1].dated_by
+                meant = next((each for each in alike if each.effective == stated.day), alike[-1])
+                self.day, self.quote = meant.effective, meant.dated_by
         elif stated:
             self._take_stated(stated)
 
     def _dated_alike(self, stated: Stated) -> list[Revision]:
         """The present and coming wordings that state the same day."""
+        if self.current and (own := stated_date(self.current.text)) and stated.day < min(own.day, self.today):
+            return []  # It is an old wording, not a correction.
         others = [each for each in self.live if each == self.current or each.effective > self.today]
         alike = [each for each in others if (own := stated_date(each.text)) and own.day == stated.day]
         return sorted(alike, key=lambda each: each.effective)

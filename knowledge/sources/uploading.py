@@ -87,15 +87,15 @@ def confirm(user: User, upload: Upload, version: int | None = None) -> None:
     """Publish or submit what was previewed, which was this version of its change set."""
     if _own(user, upload).state != State.PREVIEWED:
         raise Refused(_("This upload is not waiting to be published."))
-    if not upload.change_set:
-        read_again(user, upload, preview=False)
+    if not upload.change_set:  # Release 0.1.0 kept no plan, so there is nothing to say what was shown.
+        read_again(user, upload)
         return
     upload.change_set.version = upload.change_set.version if version is None else version
     approval.send(user, upload.change_set)
 
 
 @transaction.atomic
-def read_again(user: User, upload: Upload, picks: Mapping[int, int] | None = None, *, preview: bool = True) -> None:
+def read_again(user: User, upload: Upload, picks: Mapping[int, int] | None = None) -> None:
     """Plan all of its files afresh. Or answer some files' questions, each by an option's index, and plan those."""
     upload = uploads_for(user).select_for_update().get(pk=_own(user, upload).pk)
     outcomes, answered = upload.outcomes.all(), set[int]()
@@ -113,7 +113,7 @@ def read_again(user: User, upload: Upload, picks: Mapping[int, int] | None = Non
             answered = {change.file or 0 for change in changes}  # Its other files have been published.
         planning.remove(changes.filter(file__in=answered) if answered else changes)
         (outcomes.filter(position__in=answered) if answered else outcomes).delete()
-    upload.state, upload.preview, upload.done, upload.attempts = State.WAITING, preview, outcomes.count(), 0
+    upload.state, upload.preview, upload.done, upload.attempts = State.WAITING, True, outcomes.count(), 0
     upload.queued = timezone.now()
     upload.save()
     _wake(upload.pk)
