@@ -9,6 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, reverse
 from lxml import html
 
+from knowledge.parsing import formats
+
 
 def url(name, *args, **query):
     return reverse(f"admin:{name}", args=args, query=query)
@@ -60,8 +62,10 @@ class Page:
     def __init__(self, desk, response, address):
         self.desk, self.response, self.status = desk, response, response.status_code
         self.address = response.redirect_chain[-1][0] if response.redirect_chain else address
-        if not response.streaming:
-            self.html = re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", response.text)
+        is_word = response.streaming and "/word/" in address
+        if is_word or not response.streaming:
+            text = formats.read("a.docx", response.getvalue())[0].text if is_word else response.text
+            self.html = re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", text)
             self.tree = html.fromstring(self.html or "<p></p>")
             for cell in self.tree.xpath("//th | //td"):
                 cell.tail = " "
