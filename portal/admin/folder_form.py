@@ -25,7 +25,7 @@ class FolderForm(ScopedForm[Folder]):
     class Meta:
         model = Folder
         # Without the parent, which is added below, Django leaves it to `save_folder` to check that the name is free.
-        fields = ("name", "contact", "needs_approval", "share_originals", "restricted", *TREE)
+        fields = ("name", "contact", "needs_approval", "restricted", *TREE)
         help_texts = {
             "max_children": _("Wider nodes are grouped into topics. Leave empty for the default."),
             "max_top": _("Topics directly under this folder. Leave empty for the default."),
@@ -45,7 +45,7 @@ class FolderForm(ScopedForm[Folder]):
         if self.managed or self.user.is_superuser:
             self._add_grants()
         else:
-            del self.fields["restricted"], self.fields["needs_approval"], self.fields["share_originals"]
+            del self.fields["restricted"], self.fields["needs_approval"]
         for name, field in self.fields.items():
             field.show_hidden_initial = bool(folder.pk) and name in self.initial
 
@@ -78,7 +78,7 @@ class FolderForm(ScopedForm[Folder]):
 
     def parts(self) -> dict[str, list[forms.BoundField]]:
         names = {
-            "about": ("name", "parent", "contact", "needs_approval", "share_originals"),
+            "about": ("name", "parent", "contact", "needs_approval"),
             "restricted": ("restricted",),
             "grants": [name for name in self.fields if name.startswith("grant_")],
             "adding": ("group", "new_group", "level"),
@@ -90,7 +90,7 @@ class FolderForm(ScopedForm[Folder]):
         super().clean()
         data = self.cleaned_data
         parent = data.get("parent")
-        sets_access = any(map(data.get, ("restricted", "group", "needs_approval", "share_originals")))
+        sets_access = any(map(data.get, ("restricted", "group", "needs_approval")))
         if sets_access and parent and not self.instance.pk and parent.pk not in self.managed:
             raise forms.ValidationError(_("Only a manager of the parent folder can set who has access."))
 

@@ -17,6 +17,7 @@ from agent.history.visibility import is_reviewer, last_model_fault
 from agent.models import Review, Status, Walk
 from knowledge import claude
 from knowledge.access import change_sets_for, editable_documents, folder_ids
+from knowledge.changes.announced import unannounced_corrections
 from knowledge.models import ChangeSet, Document, Folder, Grant, Level
 from knowledge.models.uploads import Upload
 from knowledge.tree import pins, status
@@ -79,6 +80,13 @@ def _alerts(user: User) -> Iterator[Alert]:
         wrong = Review.objects.filter(helpful=False, walk__started__gt=timezone.now() - MONTH).count()
         to_wrong = reverse("review:walks", query={"feedback": "wrong"})
         yield Alert(wrong, _("Answers marked wrong in the last 30 days"), "warning", to_wrong)
+    to_announce = reverse("admin:knowledge_announcement_changelist")
+    yield Alert(
+        unannounced_corrections(user).count(),
+        _("Corrections that readers have not been told of"),
+        "warning",
+        to_announce,
+    )
     yield Alert(uploads.filter(asking=True).count(), _("Uploads with a question for you"), "warning", to_uploads)
     yield Alert(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
