@@ -48,8 +48,11 @@ def test_everything_opens(tmp_path, way):
         with Visitor(f"http://127.0.0.1:{tadoru.serve().port}") as visitor:
             check_the_api(visitor)
             check_the_pages(visitor.sign_in("admin", PASSWORD))
-            visitor.submit(f"/admin/knowledge/upload/{FACTS['previewed']}/", publish="")
-        tadoru.start("worker", "--with-scheduler")
+            tadoru.start("worker", "--with-scheduler")
+            previewed = f"/admin/knowledge/upload/{FACTS['previewed']}/"
+            visitor.submit(previewed, publish="")  # The release kept no plan, so it is previewed once more.
+            eventually(lambda: 'name="publish"' in visitor.get(previewed).text)
+            visitor.submit(previewed, publish="")
         eventually(lambda: tadoru.sql("SELECT DISTINCT state FROM knowledge_upload") == [("done",)])
         answers = {"Where are bicycles parked?": "north shed", "When does the canteen open?": "noon", "hols": "15 days"}
         for question, words in answers.items():
