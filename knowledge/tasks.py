@@ -3,6 +3,7 @@
 from celery import shared_task
 
 from knowledge.actions.documents import take_effect
+from knowledge.references.storing import record_outdated
 from knowledge.sources import uploading
 from knowledge.tree.compiling import compile_due
 
@@ -22,4 +23,5 @@ def sweep() -> None:
     """Does what the calendar, a lost message or a killed worker has left to do."""
     take_effect()
     uploading.recover()
+    record_outdated()
     compile_due()

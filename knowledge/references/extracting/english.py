@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge.parsing.numbering import DOTTED, ROMAN, address
-from knowledge.references.extracting.targets import Reference, name_key, span
+from knowledge.references.extracting.targets import Reference, Span, name_key, span
 
 _NUMBER = rf"(?:{DOTTED}|{ROMAN}|[A-Z])(?!\w)(?:\.?\(\w{{1,4}}\)){{0,4}}"
 _NAME = (
@@ -44,13 +44,19 @@ def references(text: str) -> Iterator[Reference]:
                 yield Reference(name, names, ("",), exception)
             continue
         word = match["word"].strip().lower().removesuffix("s")
-        targets: list[tuple[str, ...]] = []
+        targets: list[tuple[tuple[str, ...], tuple[Span, ...]]] = []
         for listed in _LISTED_NUMBER.finditer(match["numbers"]):
             place = address(f"{word} {listed['number']}")
             if word != "paragraph" or "." in place:
-                targets.append(span(targets.pop()[0], place) if listed["range"] and targets else (place,))
-        for target in targets:
-            yield Reference(_LEAD_IN.sub("", match[0]), names, target, exception, one_word_name=len(words) == 1)
+                at = match.start("numbers") + listed.start("number"), match.start("numbers") + listed.end("number")
+                if listed["range"] and targets:
+                    first, spans = targets.pop()
+                    targets.append((span(first[0], place), (spans[0], at)))
+                else:
+                    targets.append(((place,), (at,)))
+        for target, spans in targets:
+            shown = _LEAD_IN.sub("", match[0])
+            yield Reference(shown, names, target, exception, one_word_name=len(words) == 1, spans=(spans,))
 
 
 def _name_starts(words: list[str]) -> list[int]:

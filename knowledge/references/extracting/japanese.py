@@ -11,7 +11,7 @@ from knowledge.references.extracting.targets import LONGEST_RANGE, UNKNOWN, Name
 _ARTICLE = rf"第? ?{NUMERAL} ?条(?![件例約項])(?:の{NUMERAL}(?![0-9０-９日年月時割分倍%％人名回部般定切方])){{0,4}}"
 _PLACE = rf"(?:[附付]則 ?)?{_ARTICLE}|第? ?{NUMERAL} ?[編章節]{BRANCHES}(?:第{NUMERAL}節)?|{APPENDIX}"
 _SUBPART = rf"(?:第? ?{NUMERAL} ?[項号]{BRANCHES}|各[項号]|本文|ただし書き?|但し?書き?|[前後]段)"
-_COMPANY_RULES = "規程|規則|細則|内規|要領|要綱|協定|協約|定款|規約|ガイドライン|マニュアル|ポリシー"
+_COMPANY_RULES = "規程|[規細学会社]則|内規|要領|要綱|協定|協約|定款|規約|ガイドライン|マニュアル|ポリシー"
 _REFERENCE = re.compile(
     rf"(?=[第附付別様前次0-9０-９])(?<![0-9０-９])(?:(?P<first>{_PLACE}){_SUBPART}*"
     rf"(?:(?:から|乃至|ないし| ?[〜～~―] ?)(?P<last>{_PLACE}){_SUBPART}*(?:まで)?)?"
@@ -20,19 +20,26 @@ _REFERENCE = re.compile(
 )
 _PLACE_AFTER_NAME = re.compile(rf"[」』]?(?:[（(][^（()）]{{0,60}}[)）])?[ \u3000]?の?(?=[第附付別様\d])(?:{_PLACE})")
 # Matched against reversed text, so that it has one place to start: の, a remark in brackets, 」, then the name.
-_NAME_BACKWARDS = re.compile(r"の?[ \u3000]?(?:[)）][^（()）]*[（(])?[」』]?([\w・]{1,60})")
+_NAME_BACKWARDS = re.compile(r"の?[ \u3000]?(?:[)）][^（()）]*[（(])?[」』]?((?:[^\W①-⑳]|・){1,60})")
 _NAME_END = re.compile(
-    rf"(?:{_COMPANY_RULES}|[^のるな]規定|基準|指針|(?<![方手用])法|法律|(?<!命)令|条例|条約|契約書?)$"
+    rf"(?:{_COMPANY_RULES}|[^のるな]規定|基準|指針|(?<![方手用])法|法律|(?<!命)令|条例|条約|契約書?"
+    r"|[一-龥](?<![原総附付本罰通雑補変反])則|告示|通達)$"  # 労基則 is short for 労働基準法施行規則.
+)
+_OFFICIAL_NUMBER = re.compile(
+    r"[（(](?:明治|大正|昭和|平成|令和)[^（()）。]{0,30}?(?:法律|[政省府勅]令|告示|条例|院規則|委員会規則|発) ?第? ?"
+    rf"{NUMERAL}"
 )
 _NEVER_IN_NAME = re.compile(r"を|[にてと]は|(?<!関)する|定める|される|場合")
 _NAME_GOES_ON = re.compile(r"(?:・|に|関する|等の)$")
-_NAME_START = re.compile(r"^|(?<=[ぁ-ん・])(?=[^ぁ-ん])|(?<=別途|原則)|(?<=[当弊]社)|(?<=別紙)|(?<=[又若及並][はび])")
+_NAME_START = re.compile(
+    r"^|(?<=[ぁ-ん・])(?=[^ぁ-ん])|(?<=別途|原則)|(?<=その他)(?!の)|(?<=[当弊]社)|(?<=別紙)|(?<=[又若及並][はび])"
+)
 _SELF = re.compile(
     rf"(?:(?:^|[ぁ-ん])(?:本|当|本就業)|この\w{{0,12}}?)(?:{_COMPANY_RULES}|規定|基準|指針|法|法律|[政省府]?令)$"
 )
-_SAME = re.compile(rf"同(?:{_COMPANY_RULES}|規定|法|令)$")
+_SAME = re.compile(rf"(?<![共合協])同({_COMPANY_RULES}|規定|基準|指針|告示|法|令|則)$")
 _GENERIC = re.compile(
-    rf"(?:諸|各|各種|関連|関係|当該|社内|社内諸|会社|他諸?|労使|労働)?(?:{_COMPANY_RULES}|規定|基準|指針)"
+    rf"(?![学会社]則)(?:諸|各|各種|関連|関係|当該|社内|社内諸|内部|会社|他諸?|労使|労働)?(?:{_COMPANY_RULES}|規定|基準|指針)"
 )
 _DEFINITION = re.compile(r"[（(][^（()）]{0,60}?以下、?[「『](\w{1,20})[」』]と(?:い[うい]|言う)")
 _JOINER = re.compile(
@@ -46,7 +53,7 @@ _OVERRIDES = re.compile(
 
 def short_names(title: str, text: str) -> dict[str, Names]:
     """The short names in a regulation: those that it defines (以下「労基法」という), and 法 and 令 in a 施行規則."""
-    found: dict[str, Names] = {name: () for name in ("規則", "規程") if name in title}
+    found: dict[str, Names] = {name: () for name in ("規則", "規程", "学則", "会則") if name in title}
     if "法施行" in title or "法律施行" in title:
         law = name_key(title.partition("施行")[0])
         found |= {"法": (law,), "令": (law + "施行令",)}
@@ -56,11 +63,17 @@ def short_names(title: str, text: str) -> dict[str, Names]:
     return found
 
 
+def official_names(text: str) -> set[str]:
+    """The names that the text gives with an official number, as in 労働安全衛生規則（昭和47年労働省令第32号）."""
+    named = (_name_before(text, match.start())[1] for match in _OFFICIAL_NUMBER.finditer(text))
+    return {each for name in named if name for each in _possible_names(name, {})}
+
+
 def references(text: str, number: str, short: dict[str, Names]) -> Iterator[Reference]:
     # In 賃金規程第3条及び第4条の規定にかかわらず, both share the name and both are exceptions.
     chain: list[Reference] = []
     names: Names = ()
-    last_named: Names = (UNKNOWN,)
+    named: list[Names] = []
     end = 0
     for match in _REFERENCE.finditer(text):
         name_at, name = _name_before(text, match.end() if match["whole"] else match.start(), end)
@@ -69,22 +82,30 @@ def references(text: str, number: str, short: dict[str, Names]) -> Iterator[Refe
         if _is_false_match(match, name, joined):
             continue
         if name:
-            names = last_named if _SAME.search(name) else _possible_names(name, short)
-            last_named = names or last_named
+            names = _same_as(same[1], named) if (same := _SAME.search(name)) else _possible_names(name, short)
+            named.append(names)
         elif match["near"] or not joined or chain[-1].addresses == ("",):
             names = ()
         if not joined:
             yield from _mark_exceptions(chain, text, end)
             chain = []
         shown = text[name_at if name and names else match.start() : match.end()]
+        spans = tuple(match.span(group) for group in ("near", "first", "last") if match[group])
         if match["near"]:
-            chain += _neighbours(shown, match["near"], number)
+            chain += [replace(each, spans=(spans,)) for each in _neighbours(shown, match["near"], number)]
         elif match["first"]:
-            chain.append(Reference(shown, names, span(_place(match["first"]), _place(match["last"] or ""))))
+            places = span(_place(match["first"]), _place(match["last"] or ""))
+            chain.append(Reference(shown, names, places, spans=(spans,)))
         elif names and names[0] != UNKNOWN:
             chain.append(Reference(shown, names, ("",)))
         end = match.end()
     yield from _mark_exceptions(chain, text, end)
+
+
+def _same_as(kind: str, named: list[Names]) -> Names:
+    """同法 is the last act that was named, even if a regulation has been named since."""
+    endings = (name_key(kind), f"{kind}律")
+    return next((names for names in reversed(named) if names and names[0].endswith(endings)), (UNKNOWN,))
 
 
 def _is_false_match(match: re.Match[str], name: str, joined: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from knowledge.parsing.numbering import ordinal
@@ -11,8 +11,12 @@ LONGEST_RANGE = 40  # Of a longer range, only the start and the end are linked.
 UNKNOWN = "?"  # Some other regulation, of which the text does not say enough.
 
 Names = tuple[str, ...]
+Span = tuple[int, int]
 
-_LAW = re.compile(r"(?:\?|法|法律|令|条例|条約|施行規則|act|law|code|regulations|cfr|usc)$")
+_LAW = re.compile(
+    r"(?:\?|法|法律|令|条例|条約|告示|通達|(?:施行|労働安全衛生|人事院)規則|(?<![規細学会社校寮準])則"
+    r"|act|law|code|regulations|cfr|usc)$"
+)
 _NOT_PART_OF_NAME = re.compile(
     r"^[\d_.\- ]+(?=\D{3})|[(【\[][^()【】\[\]]*[)】\]]|[_ ](?:v|ver\.?|r|令和)?[\d._-]+(?:年度?)?版?$"
 )
@@ -26,11 +30,15 @@ class Reference:
     exception: bool = False
     take: int = 0  # How many of the addresses that exist are meant: the first so many, or below 0 the last. 0 is all.
     one_word_name: bool = False  # "Section 15 of FSMR", "Article 3 of Federal Decree 20": mostly an outside law.
+    # For each time that it occurs, where its number stands, or both numbers of a range.
+    spans: tuple[tuple[Span, ...], ...] = field(default=(), compare=False)
 
     @property
     def outside(self) -> bool:
-        """Whether it is to a law or an unnamed regulation, which nobody expects to find here."""
-        return self.one_word_name or bool(self.names and _LAW.search(self.names[0]))
+        """Whether it is to a law, an unnamed regulation or a kind of agreement, which nobody expects to find here."""
+        name = self.names[0] if self.names else ""
+        is_agreement = self.addresses == ("",) and name.endswith(("協定", "協約"))
+        return self.one_word_name or is_agreement or bool(_LAW.search(name))
 
 
 def name_key(name: str) -> str:

@@ -68,3 +68,21 @@ def test_a_longer_name_is_not_read_as_a_shorter_one():
 )
 def test_a_regulation_answers_to_its_bare_name(title):
     assert "就業規則" in names_of(title)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("労基法第15条、労基則第５条", ["労基法#15", "労基則#5"]),
+        ("原則第5条による。本則第6条", ["#5", "#6"]),
+        ("民法第1条と賃金規程第2条による。同法第3条と同規程第4条。", ["民法#1", "賃金規程#2", "民法#3", "賃金規程#4"]),
+        ("学則第5条に基づく。", ["学則#5"]),
+    ],
+)
+def test_short_names_of_laws(text, expected):
+    assert found(text) == expected
+
+
+@pytest.mark.parametrize(("text", "outside"), [("安衛則第5条", True), ("三六協定による", True), ("学則第5条", False)])
+def test_what_is_not_expected_here(text, outside):
+    assert references(text, "1", {})[0].outside == outside

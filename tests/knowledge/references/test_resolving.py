@@ -78,7 +78,7 @@ def test_links_follow_the_wording_in_force_without_relinking(company):
     write(company.rules, "work", "# 就業規則\n第1条（目的）甲。\n第2条（賃金）乙。", effective=today - timedelta(5))
     work = write(company.rules, "work", "# 就業規則\n第1条（目的）甲。\n第2条（休日）丙。\n第3条（賃金）乙。")
     assert linked(company.employee, "pay#1", today - timedelta(1)) == [">work#2"]
-    assert linked(company.employee, "pay#1") == [">work#2v2", ">travel#2"]
+    assert linked(company.employee, "pay#1") == [">work#2", ">travel#2"]
     set_withdrawn(None, [work], True)
     assert linked(company.employee, "pay#1") == [">travel#2"]
 
