@@ -7,12 +7,13 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from agent.audit import checkpoint
+from agent.audit import checkpoint, vouchers
 from agent.models import Record, Status, Walk
 from knowledge.database import fetch
 from knowledge.transactions import write_transaction
 
 BATCH = 5000
+PERMANENT = ("log.purged", "log.erased", vouchers.KIND)  # They account for what is missing from the rest.
 
 
 def purge() -> int:
@@ -29,7 +30,7 @@ def purge() -> int:
         walks = list(expired.values_list("pk", flat=True).order_by("started")[:BATCH])
         held = [str(walk) for walk in Walk.objects.filter(review__held=True).values_list("pk", flat=True)]
         about_held = Record.objects.filter(kind__startswith="walk.", data__walk__in=held)
-        loose = Record.objects.filter(old, walk=None).exclude(kind="log.purged").exclude(pk__in=about_held)
+        loose = Record.objects.filter(old, walk=None).exclude(kind__in=PERMANENT).exclude(pk__in=about_held)
         others = loose.values_list("pk", flat=True)[:BATCH]
         records = Record.objects.filter(Q(walk__in=walks) | Q(pk__in=list(others)))
         # Each gap keeps its last seal, by which the record after it can still be checked.

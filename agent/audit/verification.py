@@ -1,15 +1,16 @@
 """Checking the audit log, in one pass and constant memory."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from agent.audit import checkpoint
-from agent.audit.chain import seal, storable
+from agent.audit import checkpoint, vouchers
+from agent.audit.chain import storable
 from agent.models import ASKED, ENDED, Record, Status, Walk
 from knowledge.database import snapshot
 from knowledge.errors import Refused
@@ -29,27 +30,30 @@ def verify() -> Verification:
         mark = checkpoint.read()
     except (OSError, ValueError) as error:
         raise Refused(_("The audit checkpoint cannot be read: %s") % error) from error
-    with snapshot():  # Walks and purges go on meanwhile.
-        faults = list(islice(chain(_chain_faults(*mark), _unrecorded_walks()), MOST_FAULTS))
+    with snapshot(), closing(vouchers.latest()) as erasures:  # Walks, purges and erasures go on meanwhile.
+        faults = list(islice(chain(_chain_faults(*mark, erasures), _unrecorded_walks()), MOST_FAULTS))
         return Verification(Record.objects.count(), faults)
 
 
-def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:
-    gaps = _purged()
+def _chain_faults(marked: int, marked_seal: str, erasures: Iterator[tuple[int, str]]) -> Iterator[str]:
+    gaps = purged()
     number, previous = 0, ""
+    erased, voucher = 0, ""
     records = Record.objects.iterator(BATCH)
     while batch := list(islice(records, BATCH)):
         walks = Walk.objects.in_bulk({record.walk_id for record in batch if record.kind in ("asked", "ended")})
         for record in batch:
             while record.number > number + 1 and number + 1 in gaps:
                 number, previous = gaps.pop(number + 1)
+            while erased < record.number:
+                erased, voucher = next(erasures, (sys.maxsize, ""))
             if record.number > number + 1:
                 yield _removed(number + 1, record.number - 1)
-            elif record.seal != seal(record, previous):
+            elif not vouchers.intact(record, previous, voucher if erased == record.number else None):
                 yield _("Record %d has been edited, inserted or moved.") % record.number
             elif record.number == marked and record.seal != marked_seal:
                 yield _("Record %d is not the one in the checkpoint: the log was cut and continued.") % marked
-            elif record.kind in ("asked", "ended") and not _agrees(walks.get(record.walk_id), record):
+            elif record.kind in ("asked", "ended") and not agrees(walks.get(record.walk_id), record):
                 yield _("Walk %(walk)s no longer agrees with record %(number)d.") % {
                     "walk": record.walk_id,
                     "number": record.number,
@@ -59,7 +63,7 @@ def _chain_faults(marked: int, marked_seal: str) -> Iterator[str]:
         yield _removed(number + 1, marked)
 
 
-def _purged() -> dict[int, tuple[int, str]]:
+def purged() -> dict[int, tuple[int, str]]:
     """By each gap's first number, its last number and seal. A forged purge fails its own seal when its turn comes."""
     gaps = {}
     for purge in Record.objects.filter(kind="log.purged").values_list("data", flat=True):
@@ -74,7 +78,7 @@ def _removed(first: int, last: int) -> str:
     return _("Records %(first)d to %(last)d have been removed.") % {"first": first, "last": last}
 
 
-def _agrees(walk: Walk | None, record: Record) -> bool:
+def agrees(walk: Walk | None, record: Record) -> bool:
     columns = storable(walk.columns(ASKED if record.kind == "asked" else ENDED)) if walk else {}
     return bool(columns) and columns.items() <= record.data.items()
 

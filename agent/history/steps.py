@@ -18,7 +18,7 @@ from agent.models import Record, Walk
 _FOR_ALL = {
     *("question", "as_of", "origin", "prompt_version", "name", "failed", "model", "stop_reason", "usage", "cost"),
     *("reason", "status", "ending", "navigator", "model_calls", "input_tokens", "cached_tokens", "output_tokens"),
-    "seconds",
+    *("seconds", "erased"),
 }
 _WITH_THE_ANSWER = {"input", "citations", "answer"}
 _FOR_REVIEWERS = {"revisions", "cause"}

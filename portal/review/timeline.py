@@ -34,9 +34,11 @@ def timeline(walk: Walk, steps: Sequence[StepView]) -> list[TimelineEntry]:
     numbers = number_steps(steps)
     for step in steps:
         if step.kind == "text" and found[-1].step.kind == "text":
-            found[-1].text += step.text
+            found[-1].text += "" if step.data.get("erased") else step.text
             continue
         title, *facts = _describe(step)
+        if step.data.get("erased"):
+            facts.append(_("Personal data was erased from this step."))
         if step.kind == "model" and found[-1].step.kind == "call":
             found.pop()  # A call that got its reply needs no entry of its own.
         seconds = (step.at - walk.started).total_seconds()
