@@ -28,9 +28,10 @@ class Redactor:
     """Give it a conversation's walks in order, before the document is deleted or after."""
 
     def __init__(self, scope: Scope) -> None:
-        self.document, self.key, self.whole = scope.document.pk, scope.document.key, not scope.kept
+        self.document, self.key = scope.document.pk, scope.document.key
         self.documents = {each.document_id for each in scope.revisions}
-        self.numbers = {each.number for each in scope.revisions}
+        self.kept_numbers = {each.number for each in scope.kept} - {0}
+        self.titles = {each.title for each in scope.revisions} & scope.names
         self.since, self.folders, self.names = scope.since, scope.folders, scope.names
         self.folder_nodes = {node.handle for node in Node.objects.filter(kind=Kind.FOLDER, folder__any=self.folders)}
         kept = list(Section.objects.filter(revision__in=scope.kept).only("label", "trail"))
@@ -48,8 +49,8 @@ class Redactor:
                 removed += lines
                 given_text |= own
         by_model = any(record.kind == "call" for record in records)
-        # A model that saw only names and guides is taken to have used them if it wrote one of their words.
-        tainted = by_model and (given_text or bool(removed and _echoes(walk, list(new.values()), removed)))
+        # A navigator that saw only names and guides is taken to have used them if it wrote one of their words.
+        tainted = (by_model and given_text) or bool(removed and _echoes(walk, list(new.values()), removed))
         cites = any(self._cites(walk, each) for data in new.values() for each in data.get("citations", ()))
         for record, data in new.items():
             if "input" in data and (tainted or self._names(data["input"])):
@@ -68,6 +69,7 @@ class Redactor:
         # Text is known to be of a revision that stays by its sections' handles.
         handles = {found[0] for text in own if (found := HANDLE.search(text))}
         innocent = bool(handles) and handles <= self.kept_sections and read == data.get("revisions", [])
+        innocent &= not any(title in text for title in self.titles for text in own)
         left = [line._replace(text=self._line(walk, line, listing, innocent)) for line in lines]
         gone = [line for line, now in zip(lines, left, strict=True) if line != now]
         if gone:
@@ -86,7 +88,7 @@ class Redactor:
     def _line(self, walk: Walk, line: Line, listing: bool, innocent: bool) -> str:
         text = line.text
         if line.derived and walk.conversation in self.conversations:
-            return f"{text.partition(chr(10) + 'A: ')[0]}\nA: {ERASED}</earlier>"
+            return text.partition("\nA: ")[0] + f"\nA: {ERASED}</earlier>"
         if line.document in self.documents:
             safe = not listing and text.strip().partition(" ")[2] in self.kept_labels if line.guide else innocent
             return text if safe else ERASED
@@ -121,14 +123,14 @@ class Redactor:
         return self._is_erased(citation["document"], citation["revision"]) and self.document in walk.documents
 
     def _is_erased(self, key: str, number: int) -> bool:
-        return key == self.key and (self.whole or number in self.numbers)
+        return key == self.key and number not in self.kept_numbers
 
     def _names(self, value: object) -> bool:
         return not self.names.isdisjoint(_strings(value))
 
 
 def _echoes(walk: Walk, records: list[Data], removed: list[str]) -> bool:
-    """Whether the model wrote a word that it can only have had from the lines that went."""
+    """Whether the navigator wrote a word that it can only have had from the lines that went."""
     written = [text for data in records for text in _strings([data.get("text"), data.get("input")])]
     if not (shared := _words(written) & _words(removed)):
         return False

@@ -73,7 +73,7 @@ class Scope:
     @cached_property
     def since(self) -> datetime:
         """Before this, nothing can have been derived from it."""
-        planned = self._changes.order_by("planned").values_list("planned", flat=True)[:1]
+        planned = self._changes.filter(kind=Change.Kind.WORDING).values_list("change_set__created", flat=True)
         return min([*planned, *(each.created for each in self.revisions)])
 
     @cached_property

@@ -24,7 +24,7 @@ from knowledge.changes import approval, planning
 from knowledge.changes.dating import Wording
 from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import Conflict, NotFound, Refused
-from knowledge.models import Document, Source
+from knowledge.models import ChangeSet, Document, Source
 from knowledge.models.tree import Node
 from knowledge.models.uploads import Upload
 from knowledge.parsing import formats, parser_process
@@ -124,7 +124,11 @@ def use_every_way(firm, model, document):
 
 def check_pages(firm):
     root, asker = Desk(firm.admin), Desk(firm.employee)
-    pages = list(root.crawl().values())
+    pages = [root.open("index"), root.open("knowledge_document_detail", firm.leave.pk)]
+    pages += [root.get(f"/admin/{each}/") for each in ("knowledge/document", "knowledge/node", "agent/savedquestion")]
+    for kind in (ChangeSet, Upload):
+        name = f"knowledge_{kind._meta.model_name}"
+        pages += [root.open(f"{name}_changelist"), *(root.open(f"{name}_detail", e.pk) for e in kind.objects.all())]
     pages += [root.get(f"/review/{each}") for each in ("", "log/", "statistics/", "revisions/")]
     for walk in Walk.objects.all():
         pages.append(root.get(f"/review/walks/{walk.pk}/"))
