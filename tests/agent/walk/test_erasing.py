@@ -21,6 +21,7 @@ from agent.walk.erasing import erase
 from knowledge.access import Reader
 from knowledge.actions.guides import pin
 from knowledge.changes import approval, planning
+from knowledge.changes.announcing import announce
 from knowledge.changes.dating import Wording
 from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import Conflict, NotFound, Refused
@@ -98,6 +99,8 @@ def use_every_way(firm, model, document):
     latest = document.revisions.applied().latest("number")
     planning.add_wordings(firm.admin, draft, [Wording(document, latest.title, f"{latest.text}\n2. More.\n")])
     approval.comment(firm.admin, draft, "Is zqperson right?")
+
+    announce(firm.admin, [latest], "Read about zqperson")
 
     quoted = ask(firm.employee, QUESTION, use_model=False)
     above = [node.handle for node in Node.objects.filter(folder=document.folder_id, document=None)][:12]
@@ -243,6 +246,22 @@ def test_nor_can_one_that_has_read_it_and_stored_nothing_yet(firm, monkeypatch):
 
     monkeypatch.setattr(asking.builtin, "navigate", then_erase)
     assert ask(firm.employee, QUESTION).status == Status.FAILED
+    assert not traces()
+
+
+def test_nor_one_that_looked_up_its_access_just_before(firm, monkeypatch):
+    document, reader_of = write(firm.rules, "zqfile", PAYROLL), Reader.of
+    ask(firm.employee, QUESTION)  # This leaves the map in the cache.
+
+    def then_erase(*arguments):
+        monkeypatch.setattr(Reader, "of", reader_of)
+        reader = reader_of(*arguments)
+        erase(firm.admin, document.pk, "Mistake")
+        return reader
+
+    monkeypatch.setattr(Reader, "of", then_erase)
+    with pytest.raises(Refused, match="ask again"):
+        ask(firm.employee, QUESTION)
     assert not traces()
 
 
