@@ -32,6 +32,7 @@ from knowledge.models import (
 )
 from knowledge.models.announcements import Announcement
 from knowledge.models.documents import State
+from knowledge.models.references import Dismissal, Mention
 from knowledge.models.review_items import ReviewItem
 from knowledge.models.uploads import Outcome, Upload
 from knowledge.transactions import Write
@@ -230,9 +231,13 @@ def _erase_dependents(scope: Scope, revisions: QuerySet[Revision]) -> None:
     for revision in reversed(scope.revisions):  # What followed it is compared with what it followed.
         before = revision.changes.filter(kind=Change.Kind.WORDING).values_list("base", flat=True).first()
         Change.objects.filter(base=revision).update(base=before)
-    for item in ReviewItem.objects.filter(document=scope.document, raised__gte=scope.since):
-        if item.section in scope.names or not any(item.words in each.text for each in scope.kept):
-            item.delete()
+    ReviewItem.objects.filter(cause_section__in=scope.names).delete()
+    for model in (ReviewItem, Dismissal):
+        for pk, section, words in model.objects.filter(document=scope.document).values_list("pk", "section", "words"):
+            if section in scope.names or not any(words in each.text for each in scope.kept):
+                model.objects.filter(pk=pk).delete()
+    Mention.objects.filter(written__in=revisions).update(written_keys=None)
+    Mention.objects.filter(former__in=revisions).update(former_keys=None)
     announced = list(Announcement.objects.filter(revisions__in=revisions).values_list("pk", flat=True))
     Announcement.revisions.through.objects.filter(revision__in=revisions).delete()
     Announcement.objects.filter(pk__any=announced, revisions=None).delete()

@@ -100,7 +100,9 @@ def use_every_way(firm, model, document):
     planning.add_wordings(firm.admin, draft, [Wording(document, latest.title, f"{latest.text}\n2. More.\n")])
     approval.comment(firm.admin, draft, "Is zqperson right?")
 
-    announce(firm.admin, [latest], "Read about zqperson")
+    announce(firm.admin, [latest.pk], "Read about zqperson")
+    for mention in Mention.objects.filter(section__revision=latest, text__contains="9"):
+        dismiss(firm.admin, mention.pk)
 
     quoted = ask(firm.employee, QUESTION, use_model=False)
     above = [node.handle for node in Node.objects.filter(folder=document.folder_id, document=None)][:12]
