@@ -26,9 +26,11 @@ from knowledge.changes.dating import Wording
 from knowledge.changes.publishing import move, set_withdrawn
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import ChangeSet, Document, Source
+from knowledge.models.references import Mention
 from knowledge.models.tree import Node
 from knowledge.models.uploads import Upload
 from knowledge.parsing import formats, parser_process
+from knowledge.references.checking import set_dismissed
 from knowledge.search import search
 from knowledge.search.keyword import loading
 from knowledge.sources import uploading
@@ -52,6 +54,7 @@ PAYROLL = """\
 ## Article 2 Address
 
 1. The home address is zqstreet.
+2. See Article 9 of the Zqperson Rules.
 """
 QUESTION = "What is the monthly salary, and the annual leave?"
 
@@ -80,7 +83,7 @@ def traces():
     found = {}
     for table, rows in re.findall(r"^COPY public\.(\w+) .*?\n(.*?)^\\\.$", dump.decode(), re.MULTILINE | re.DOTALL):
         rows += "".join(bytes.fromhex(each).decode("latin-1") for each in re.findall(r"\\\\x([0-9a-f]+)", rows))
-        if words := re.findall(r".{0,50}zq(?:file|title|heading|person|street).{0,20}", rows):
+        if words := re.findall(r"zq(?:file|title|heading|person|street).{0,60}", rows, re.IGNORECASE):
             found[table] = words[:3]
     return found
 
@@ -97,12 +100,11 @@ def use_every_way(firm, model, document):
         pin(firm.admin, node.handle, "About zqperson", node.version)
     draft = planning.start(firm.admin, "More on zqperson")
     latest = document.revisions.applied().latest("number")
-    planning.add_wordings(firm.admin, draft, [Wording(document, latest.title, f"{latest.text}\n2. More.\n")])
+    planning.add_wordings(firm.admin, draft, [Wording(document, latest.title, f"{latest.text}\n4. More.\n")])
     approval.comment(firm.admin, draft, "Is zqperson right?")
 
     announce(firm.admin, [latest.pk], "Read about zqperson")
-    for mention in Mention.objects.filter(section__revision=latest, text__contains="9"):
-        dismiss(firm.admin, mention.pk)
+    set_dismissed(firm.admin, Mention.objects.filter(section__revision=latest, text__contains="9")[0].pk, True)
 
     quoted = ask(firm.employee, QUESTION, use_model=False)
     above = [node.handle for node in Node.objects.filter(folder=document.folder_id, document=None)][:12]
@@ -185,7 +187,7 @@ def test_nothing_is_left_of_a_document(firm, model, meanwhile):
 def test_nothing_is_left_of_a_revision_and_the_earlier_wording_answers(firm, model):
     model.respond = citing("20 days")
     before = ask(firm.employee, "annual leave")
-    upload(firm.admin, firm.rules, {"zqfile.md": PAYROLL + "\n2. Also 20 days.\n"}, revises="leave")
+    upload(firm.admin, firm.rules, {"zqfile.md": PAYROLL + "\n3. Also 20 days.\n"}, revises="leave")
     use_every_way(firm, model, firm.leave)
     erase(firm.admin, firm.leave.pk, "Wrong file", [2])
     check_erased(firm, model)
