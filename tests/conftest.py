@@ -1,11 +1,15 @@
+import io
+import json
 import os
 import socket
 import threading
 
 import pytest
 import uvicorn
+from django.core.management import call_command
 from django.utils import translation
 
+from knowledge.errors import Refused
 from tests.company import Company
 from tests.messages_api import MessagesAPI
 
@@ -27,6 +31,27 @@ def default_language():
 @pytest.fixture
 def company(db):
     return Company()
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Write the files, import them, and give the reports. The command must fail exactly if a file does."""
+
+    def run(files, *options, into="Rules", paths=None):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        output, refused = io.StringIO(), False
+        arguments = [*(str(tmp_path / name) for name in paths or files), "--folder", into, "--json", *options]
+        try:
+            call_command("import_documents", *arguments, stdout=output, stderr=io.StringIO())
+        except Refused:
+            refused = True
+        reports = [json.loads(line) for line in output.getvalue().splitlines()]
+        assert refused == ("failed" in [report["status"] for report in reports])
+        return reports
+
+    return run
 
 
 @pytest.fixture

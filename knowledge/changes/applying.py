@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from knowledge.actions.documents import update_dates_and_nodes
 from knowledge.changes import checks, dependents, destinations
 from knowledge.changes.origins import Origin, Place
+from knowledge.changes.planning import BATCH
 from knowledge.errors import Conflict, NotFound, Refused
-from knowledge.models import Change, ChangeSet, Document, Revision, Section
+from knowledge.models import Change, ChangeSet, Document, Folder, Revision, Section
 from knowledge.models.documents import State
 from knowledge.models.uploads import Upload
 from knowledge.references import storing
 from knowledge.transactions import Write, write_transaction
 
-BATCH = 2000
 Kind = Change.Kind
 
 
@@ -72,6 +72,8 @@ def apply(user: User | None, change_set: ChangeSet) -> None:
 def _make_folders(write: Write, changes: list[Change]) -> dict[Place, int]:
     """Make the folders that documents go to, and those that their files were in, and store the new origins."""
     origins = {change.document: Origin.from_json(change.origin) for change in changes if change.origin}
+    existing = Folder.objects.only("pk").in_bulk({origin.place.folder for origin in origins.values()})
+    origins = {document: origin for document, origin in origins.items() if origin.place.folder in existing}
     found = destinations.find(origin.place for origin in origins.values())
     places = [*(checks.place_of(change) for change in changes if change.folder_id), *found.values()]
     folders, made = destinations.make(dict.fromkeys(places))
@@ -122,7 +124,7 @@ def _change_revisions(write: Write, changes: list[Change]) -> None:
 def _add_revisions(write: Write, changes: list[Change]) -> None:
     stored = Revision.objects.filter(document__any={change.document_id for change in changes})
     numbers = dict(stored.values("document").annotate(last=Max("number")).values_list("document", "last"))
-    drafts = {change: change.revision for change in changes if change.revision}
+    drafts = {change: change.revision for change in sorted(changes, key=lambda each: each.file or 0) if change.revision}
     by_folder = defaultdict(list)
     by_day: dict[tuple[Document, date], Revision] = {}
     for change, revision in drafts.items():

@@ -25,7 +25,7 @@ def send(user: User | None, change_set: ChangeSet) -> ChangeSet:
         with suppress(Unapproved):
             apply(user, change_set)
         if change_set.state in (State.DRAFT, State.RETURNED):
-            if not change_set.uploads.exists() and (twin := twin_of(change_set, State.SUBMITTED)):
+            if not change_set.uploads.exists() and (twin := twin_of(change_set, State.SUBMITTED, State.RETURNED)):
                 delete(change_set)
                 return twin
             change_set.version += 1  # Approvals from before it was returned do not count.
@@ -33,14 +33,14 @@ def send(user: User | None, change_set: ChangeSet) -> ChangeSet:
     return change_set
 
 
-def twin_of(change_set: ChangeSet, state: str) -> ChangeSet | None:
+def twin_of(change_set: ChangeSet, *states: str) -> ChangeSet | None:
     """Another set by the same author with the same changes, as a double click or a repeated request would leave."""
 
     def contents(each: ChangeSet) -> list[object]:
         columns = "kind", "document__key", "basis", "revision__digest", "revision__ends", "effective", "ends", "folder"
         return list(each.changes.order_by("pk").values_list(*columns))
 
-    others = ChangeSet.objects.filter(author=change_set.author, state=state).exclude(pk=change_set.pk)
+    others = ChangeSet.objects.filter(author=change_set.author, state__in=states).exclude(pk=change_set.pk)
     own = contents(change_set)
     return next((other for other in others if contents(other) == own), None)
 
@@ -86,6 +86,8 @@ def may_discard(user: User, change_set: ChangeSet) -> bool:
     """Its author may, and so may a manager of all that it changes, since authors leave."""
     if change_set.user == user:
         return True
+    if not change_set.author and change_set.state == State.DRAFT:
+        return False  # The command is still at work on it.
     changes = change_set.changes.all()
     return changes.exists() and not changes.exclude(document__folder__any=folder_ids(user, Level.MANAGE)).exists()
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,11 +17,11 @@ from knowledge import access
 from knowledge.changes import approval, checks, destinations, origins, planning
 from knowledge.changes.clashes import clashes
 from knowledge.changes.dating import Wording
-from knowledge.changes.matching import Match, Matcher, listed
+from knowledge.changes.matching import Match, Matcher
 from knowledge.changes.origins import Origin, Place
 from knowledge.changes.planning import Planned
 from knowledge.changes.questions import Choices, Question, day_in
-from knowledge.changes.reports import Option, Report, failure
+from knowledge.changes.reports import Option, Report, failure, left_out, listed
 from knowledge.database import fetch
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Folder, Level, Section, Source
@@ -41,6 +41,7 @@ class Batch:
     user: User | None
     change_set: ChangeSet
     folder: Folder
+    choices: Choices  # For all files.
     readers: str = ""  # The only group that may read where the documents go.
     upload: Upload | None = None
     read: Callable[[str, bytes], list[Draft]] = formats.read
@@ -48,7 +49,8 @@ class Batch:
     reports: dict[int, Report] = field(default_factory=dict)  # By the position of the file.
     claimed: dict[str, str] = field(default_factory=dict)  # The path of the file that gave each document ID.
 
-    def add(self, position: int, file: File, choices: Choices) -> None:
+    def add(self, position: int, file: File, answers: Choices | None = None) -> None:
+        choices = self.choices | (answers or {})
         try:
             if file.problem:
                 raise Refused(file.problem)
@@ -56,9 +58,8 @@ class Batch:
             with transaction.atomic():
                 self.save_report(position, report := self._plan(position, file, drafts, choices))
         except Refused as error:
-            asked = error.options if isinstance(error, Question) else {}
+            asked = error.options | {_("Leave it out"): Choices(skip=True)} if isinstance(error, Question) else {}
             options = [Option(label=label, answers={str(position): each}) for label, each in asked.items()]
-            options += [Option(label=_("Leave it out"), answers={str(position): Choices(skip=True)})] * bool(asked)
             self.save_report(position, report := failure(file.path, error, options))
         self.remember(position, report)
 
@@ -69,12 +70,14 @@ class Batch:
             self.claimed.setdefault(document["id"], report["path"])
 
     def finish(self) -> None:
-        """Take out the files that clash with each other."""
+        """Settle what depends on the batch as a whole."""
+        if self.choices.get("revises") and len(self.reports) > 1:
+            cause = _("Only one file at a time can be named as a document's new version.")
+            self._take_out({position: failure(report["path"], cause) for position, report in self.reports.items()})
         self._take_out(dict(clashes(self.reports)))
-        if (
-            sum(len(each["sections"]) for report in self.reports.values() for each in report["documents"])
-            >= MANY_SECTIONS
-        ):
+        self._settle_withdrawals()
+        sections = sum(len(each["sections"]) for report in self.reports.values() for each in report["documents"])
+        if sections >= MANY_SECTIONS:
             # A private server may stop before autovacuum runs.
             tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
             fetch(f"ANALYZE (SKIP_LOCKED) {tables}")
@@ -91,6 +94,25 @@ class Batch:
                 self._take_out({n: failure(self.reports[n]["path"], cause) for n, cause in causes.items()})
                 self.change_set = approval.send(self.user, self.change_set)
 
+    def _settle_withdrawals(self) -> None:
+        """A row that has only moved to a later file stays."""
+        planned = self.change_set.changes.filter(upload=self.upload, file__isnull=False, kind=Kind.WITHDRAW)
+        moved, by_file = [], defaultdict(list)
+        for pk, position, key in planned.order_by("pk").values_list("pk", "file", "document__key"):
+            if key in self.claimed:
+                moved.append(pk)
+            else:
+                by_file[position or 0].append(key)
+        planned.filter(pk__any=moved).delete()
+        for position, keys in by_file.items():
+            warning, report = (
+                _("Withdrawn, because the file no longer has them: %s.") % listed(keys),
+                self.reports[position],
+            )
+            if warning not in report["warnings"]:
+                report["warnings"].append(warning)
+                self.save_report(position, report)
+
     @transaction.atomic
     def _take_out(self, failures: dict[int, Report]) -> None:
         if failures:
@@ -101,7 +123,7 @@ class Batch:
 
     def _plan(self, position: int, file: File, drafts: list[Draft], choices: Choices) -> Report:
         if not drafts:
-            return Report(path=file.path, status="unchanged", error="", warnings=[_("Left out.")], documents=[])
+            return left_out(file.path)
         warnings = [warning for draft in drafts for warning in draft.warnings]
         matches, missing = self._match(file, drafts, choices, warnings)
         documents = [match.document for match in matches if match.document]
@@ -113,7 +135,9 @@ class Batch:
         for match, document in zip(matches, documents, strict=True):
             wordings.append(_wording(document, match.draft, source, choices))
             place = {"folder_id": match.place.folder, "subfolders": match.place.subfolders}
-            fields.append(about | {"origin": match.origin} | ({} if document.pk else place))
+            fields.append(
+                about | {"origin": match.origin} | ({} if document.pk and not document.draft_of_id else place)
+            )
         moves = self._plan_moves(matches, about)
         planned = planning.add_wordings(self.user, self.change_set, wordings, fields)
         self._plan_origins(matches, planned, about, warnings)
@@ -121,11 +145,14 @@ class Batch:
             planning.add_action(self.user, self.change_set, Kind.WITHDRAW, missing, **about)
         changes = [each.change for each in planned if each.change]
         warnings += [note for change in changes for note in change.notes]
-        if withdrawn := [document for document in documents if document.withdrawn]:
+        if withdrawn := [document.key for document in documents if document.withdrawn]:
             warnings.append(_("These stay withdrawn until they are reinstated: %s.") % listed(withdrawn))
         status = "imported" if all_new else "revised" if changes or missing or moves else "unchanged"
         report = Report(path=file.path, status=status, error="", warnings=[*dict.fromkeys(warnings)], documents=[])
-        return report | {"documents": _describe(documents, planned), "digest": planned[0].revision.digest}
+        report["documents"] = _describe(documents, planned)
+        if any(each.revision.standing != "replaced" for each in planned):  # An old edition contends with nothing.
+            report["digest"] = sha256("".join(each.revision.digest for each in planned).encode()).hexdigest()
+        return report
 
     def _match(
         self, file: File, drafts: list[Draft], choices: Choices, warnings: list[str]
@@ -137,12 +164,16 @@ class Batch:
         access.require(self.user, Level.EDIT, self.folder.pk, *{place.folder for place in places.values()})
         rows, here = formats.READERS[PurePosixPath(file.name).suffix.lower()] == "json", places[file.folders]
         matches = [
-            Match(draft, places[file.folders + draft.path], Origin(here, file.name, origins.row_key(draft) * rows))
+            Match(
+                draft,
+                places[file.folders + draft.path],
+                Origin(here, file.name, origins.row_key(draft) if rows else ""),
+            )
             for draft in drafts
         ]
-        existing = Document.with_drafts.filter(Q(draft_of=None) | Q(draft_of=self.change_set))
+        existing = planning.documents_with(self.change_set)
         editable = existing.filter(folder__any=access.folder_ids(self.user, Level.EDIT)) if self.user else existing
-        matcher = Matcher(existing, editable, here, file.name, choices, self.claimed, warnings)
+        matcher = Matcher(existing, editable, self.folder, here, file.name, choices, self.claimed, warnings)
         return matches, matcher.find_documents(matches)
 
     def _plan_moves(self, matches: list[Match], about: dict[str, Any]) -> bool:
@@ -160,7 +191,8 @@ class Batch:
                 )
             except NotFound:
                 raise Refused(
-                    _("The file moves %s to another folder, which takes a manager.") % listed(documents)
+                    _("The file moves %s to another folder, which takes a manager.")
+                    % listed(each.key for each in documents)
                 ) from None
         return bool(moves)
 

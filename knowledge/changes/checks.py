@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from knowledge.access import folder_ids
 from knowledge.changes import destinations
 from knowledge.changes.origins import Place
-from knowledge.models import Change, ChangeSet, Document, Level, Remark, Revision
+from knowledge.models import Change, ChangeSet, Document, Folder, Level, Remark, Revision
 from knowledge.models.documents import State
 from knowledge.models.folders import with_setting
 
@@ -43,6 +43,7 @@ def conflicts(changes: Sequence[Change]) -> dict[Change, str]:
     for pk, document, day in published.values_list("pk", "document", "effective"):
         starts[document].append((pk, day))
     found = _new_conflicts([change for change in changes if change.document.draft_of_id])
+    found |= _restricted_since([change for change in changes if change.folder_id])
     for change in changes:
         started = {pk for pk, day in starts[change.document_id] if day > timezone.localdate(change.planned)}
         called_off = change.revision_id if change.kind == Kind.CANCEL else change.replaces_id
@@ -57,6 +58,18 @@ def conflicts(changes: Sequence[Change]) -> dict[Change, str]:
         elif change.revision and not change.effective and (change.revision.ends or today) < today:
             found[change] = _("The last day of “%s” has passed.") % change.title
     return found
+
+
+def _restricted_since(changes: list[Change]) -> dict[Change, str]:
+    """A subfolder that a change was to make may have been made meanwhile, for other people."""
+    stored = Change.objects.filter(pk__any=[change.pk for change in changes]).exclude(subfolders=[])
+    planned = dict(stored.values_list("pk", "folder"))
+    paths = Folder.objects.inheritance({change.folder_id or 0 for change in changes if change.pk in planned})
+    return {
+        change: _("The folder for “%s” is no longer available.") % change.title
+        for change in changes
+        if change.pk in planned and planned[change.pk] not in [folder.pk for folder in paths[change.folder_id or 0]]
+    }
 
 
 def _new_conflicts(changes: list[Change]) -> dict[Change, str]:
@@ -85,5 +98,7 @@ def unapproved(change_set: ChangeSet, changes: Sequence[Change]) -> set[int]:
         user, left = change_set.user, {change.document.folder_id for change in changes if change.kind == Kind.MOVE}
         needed |= folders - folder_ids(user, Level.EDIT) if user else folders
         needed |= left - folder_ids(user, Level.MANAGE) if user and left else set()
+    elif change_set.state == ChangeSet.State.SUBMITTED:
+        needed = needed or folders  # Approval has been turned off since, and the operator is not there to publish it.
     approvals = change_set.remarks.filter(kind=Remark.Kind.APPROVED, version=change_set.version)
     return needed.difference(*approvals.values_list("folders", flat=True)) if needed else needed

@@ -25,10 +25,10 @@ def clashes(reports: Mapping[int, Report]) -> Iterator[tuple[int, Report]]:
     """A new report for each file that is caught in a clash. The first of each clash asks which to use."""
     by_document = defaultdict(list)
     for position, report in sorted(reports.items()):
-        for each in report["documents"] if len(report["documents"]) == 1 and "digest" in report else ():
+        for each in report["documents"] if "digest" in report else ():
             facts = report["digest"], each["effective"], bool(each["dated_by"]), has_changes(report)
             by_document[each["id"]].append(_Edition(position, editions.stem(report["path"]), *facts))
-    for files in by_document.values():
+    for files in {tuple(files): None for files in by_document.values() if len(files) > 1}:
         if all(_in_order(*pair) for pair in combinations(files, 2)):
             continue
         paths = {each.position: reports[each.position]["path"] for each in files}
@@ -52,4 +52,5 @@ def _in_order(first: _Edition, second: _Edition) -> bool:
     for older, newer in ((first, second), (second, first)):
         if editions.is_older(older.name, newer.name):
             return older.day <= newer.day
-    return first.dated and second.dated and first.day != second.day
+    by_dates = first.dated and second.dated and first.day != second.day
+    return by_dates and not (editions.extends(first.name, second.name) and editions.differ(first.name, second.name))

@@ -62,11 +62,14 @@ def differ(one: str, other: str) -> bool:
     return "".join(_without_order_number(one)) != "".join(_without_order_number(other))
 
 
-def are_siblings(one: str, other: str) -> bool:
-    """Names that share a part and differ in more than edition, like 就業規則_東京 and 就業規則_大阪."""
-    first, second = ("".join(_without_order_number(name)) for name in (one, other))
-    share = bool(set(words(one)) & set(words(other))) or first[:4] == second[:4] or first[-4:] == second[-4:]
-    return share and first != second
+def extends(one: str, other: str) -> bool:
+    """Whether one name is the other with something added, like 就業規則 and 就業規則_修正済."""
+    shorter, longer = sorted(("".join(words(name)) for name in (one, other)), key=len)
+    return bool(shorter) and shorter in longer
+
+
+def has_mark(name: str) -> bool:
+    return bool(_EDITION.search(plain(name)))
 
 
 def is_older(name: str, than: str) -> bool:

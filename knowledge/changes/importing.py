@@ -1,10 +1,11 @@
 """Importing files with nobody looking on, as the command does."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from knowledge.actions.folders import delete_folder
@@ -12,11 +13,22 @@ from knowledge.changes import approval, destinations, planning
 from knowledge.changes.batches import Batch
 from knowledge.changes.origins import Place
 from knowledge.changes.questions import Choices
-from knowledge.changes.reports import Report, has_changes
+from knowledge.changes.reports import Report, waiting
+from knowledge.database import try_locks
 from knowledge.errors import Refused
 from knowledge.models import ChangeSet, Folder
 from knowledge.parsing.drafts import File
 from knowledge.transactions import write_transaction
+
+LOCKS = 7303  # The class of the advisory locks on the change sets of running imports.
+
+
+def clear_abandoned() -> None:
+    """Delete what a killed command had planned."""
+    drafts = ChangeSet.objects.filter(author="", state=ChangeSet.State.DRAFT)
+    with try_locks(LOCKS, list(drafts.values_list("pk", flat=True))) as idle, transaction.atomic():
+        for change_set in drafts.filter(pk__any=idle):
+            approval.delete(change_set)
 
 
 @dataclass
@@ -35,7 +47,14 @@ class Import:
         with write_transaction(self.user) as write:
             folder, made = self._destination()
             destinations.log_made(write, made)
-        batch = Batch(self.user, planning.start(self.user, self.reason, self.reference), folder, self.readers)
+        clear_abandoned()
+        with ExitStack() as held:
+            with transaction.atomic():
+                change_set = planning.start(self.user, self.reason, self.reference)
+                held.enter_context(try_locks(LOCKS, [change_set.pk]))
+            return self._run(Batch(self.user, change_set, folder, self.choices, self.readers), files, made)
+
+    def _run(self, batch: Batch, files: Iterable[File], made: list[Folder]) -> list[Report]:
         try:
             self._plan(batch, files)
             with write_transaction(self.user):
@@ -48,21 +67,18 @@ class Import:
         reports = list(batch.reports.values())
         if not any(report["documents"] for report in reports):
             self._remove(made)
-        if batch.change_set.is_open:
-            self.waiting = batch.change_set
-            for report in filter(has_changes, reports):
-                report["status"] = "waiting"
-        return reports
+        self.waiting = batch.change_set if batch.change_set.is_open else None
+        return [*map(waiting, reports)] if self.waiting else reports
 
     def dry_run(self, files: Iterable[File]) -> list[Report]:
         with planning.previewing():
-            batch = Batch(self.user, planning.start(self.user), self._destination()[0], self.readers)
+            batch = Batch(self.user, planning.start(self.user), self._destination()[0], self.choices, self.readers)
             self._plan(batch, files)
         return list(batch.reports.values())
 
     def _plan(self, batch: Batch, files: Iterable[File]) -> None:
         for position, file in enumerate(files):
-            batch.add(position, file, self.choices)
+            batch.add(position, file)
         batch.finish()
 
     def _destination(self) -> tuple[Folder, list[Folder]]:

@@ -4,21 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import PurePosixPath
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from knowledge.changes import editions
+from knowledge.changes.likeness import ALIKE, Likeness, Verdict, Version
+from knowledge.changes.missing_rows import to_withdraw
 from knowledge.changes.origins import Origin, Place, file_of, row_of
 from knowledge.changes.questions import Choices, Question
 from knowledge.errors import NotFound, Refused
-from knowledge.models import Document, Revision
+from knowledge.models import Document, Folder, Revision
 from knowledge.models.documents import State
 from knowledge.parsing.drafts import Draft
-
-ALIKE = 0.6  # The overlap from which two texts are largely the same.
-NEARLY_EQUAL = 0.8  # Needed where the titles differ in a date: April's minutes are also much like May's.
 
 
 @dataclass
@@ -37,6 +36,7 @@ class Matcher:
 
     existing: QuerySet[Document]  # In any folder, with the new ones of this change set.
     editable: QuerySet[Document]  # Those of them that the file may revise.
+    top: Folder  # Of the import.
     file_place: Place
     name: str
     choices: Choices
@@ -52,32 +52,43 @@ class Matcher:
             if not matches[0].document:
                 raise NotFound
             return []
-        here = str(Origin(self.file_place, self.name))
-        earlier = list(self.editable.filter(origin__startswith=here).order_by("pk"))
+        earlier = self._earlier(rows=bool(matches[0].origin.row))
         self._by_id([match for match in matches if match.draft.id])
         self._by_origin([match for match in matches if not match.draft.id], earlier)
-        self._by_similarity([match for match in matches if not match.document], matches)
-        kept = {match.document.pk for match in matches if match.document}
+        if not (matches[0].document or matches[0].origin.row):
+            self._by_former_file(matches[0])
+        else:
+            self._by_similarity([match for match in matches if not match.document], matches)
+        found = {match.document.pk for match in matches if match.document}
         self._make_documents([match for match in matches if not match.document], {match.draft.id for match in matches})
-        return self._missing([each for each in earlier if row_of(each)], kept)
+        rows = [each for each in earlier if row_of(each) and not self._is_older_than(file_of(each))]
+        missing = [
+            each for each in rows if each.pk not in found and not each.withdrawn and each.key not in self.claimed
+        ]
+        return to_withdraw(missing, [each for each in rows if each.pk in found], self.choices, self.warnings)
 
-    def _missing(self, rows: list[Document], kept: set[int]) -> list[Document]:
-        missing = [each for each in rows if each.pk not in kept and not each.withdrawn and each.key not in self.claimed]
-        still_there, answer = sum(each.pk in kept for each in rows), self.choices.get("missing")
-        if not missing or answer == "keep":
-            return []
-        if answer == "withdraw" or still_there >= len(missing):
-            self.warnings.append(_("Withdrawn, because the file no longer has them: %s.") % listed(missing))
-            return missing
-        if still_there:
-            raise Question(
-                _("It lacks most of the rows that this file had: %s.") % listed(missing),
-                {_("Withdraw them"): Choices(missing="withdraw"), _("Keep them"): Choices(missing="keep")},
-            )
-        self.warnings.append(
-            _("It shares no row with the earlier file of this name. These stay: %s.") % listed(missing)
-        )
-        return []
+    def _earlier(self, rows: bool) -> list[Document]:
+        """What this file gave before. A list of rows continues its other editions too: faq_2026, then faq_2027."""
+        names = {self.name[-255:]}
+        if rows and not self.choices.get("new"):
+            origins = self.editable.filter(origin__startswith=f"{self.file_place}/").values_list("origin", flat=True)
+            names.update(filter(self._is_edition_of, {origin.split("/")[1] for origin in origins}))
+        files = Q(*(("origin__startswith", str(Origin(self.file_place, name))) for name in names), _connector=Q.OR)
+        return list(self.editable.filter(files).order_by("pk"))
+
+    def _is_edition_of(self, file: str) -> bool:
+        own, other = editions.stem(self.name), editions.stem(file)
+        return file != self.name and editions.words(own) == editions.words(other) and not editions.names_a_month(own)
+
+    def _is_older_than(self, file: str) -> bool:
+        return file != self.name and editions.is_older(editions.stem(self.name), editions.stem(file))
+
+    def _claimed_by(self, key: str) -> str:
+        return PurePosixPath(self.claimed.get(key, "")).name
+
+    def _has_namesake(self, document: Document) -> bool:
+        """Whether another file of this very name gave it: a/rules.md and b/rules.md are two documents."""
+        return self._claimed_by(document.key) == self.name
 
     def _by_id(self, matches: list[Match]) -> None:
         ids = Counter(match.draft.id for match in matches)
@@ -88,7 +99,7 @@ class Matcher:
             if ids[key] > 1:
                 raise Refused(_("The ID “%s” is used twice in this file. Give each row its own.") % key)
             match.document = stored.get(key) or _new_document(key, match)
-            if key in self.claimed and not match.draft.effective:
+            if key in self.claimed and not (match.draft.effective or self._is_edition_of(self._claimed_by(key))):
                 raise Refused(
                     _("The ID “%(id)s” is also used in %(file)s. Give each document its own.")
                     % {"id": key, "file": self.claimed[key]}
@@ -117,10 +128,10 @@ class Matcher:
         """A file of the same name is the same document, unless neither its title nor its text agrees."""
         by_origin = defaultdict(list)
         for document in earlier:
-            by_origin[document.origin].append(document)
+            by_origin[row_of(document)].append(document)
         for match in matches:
-            known = by_origin[str(match.origin)]
-            if len(known) == 1 and known[0].title == match.draft.title and known[0].key not in self.claimed:
+            known = by_origin[match.origin.row]
+            if len(known) == 1 and known[0].title == match.draft.title and not self._has_namesake(known[0]):
                 match.document = known[0]
             elif known:
                 match.document = self._best(match, known)
@@ -131,12 +142,30 @@ class Matcher:
         for document in sorted(known, key=lambda each: -editions.overlap(texts[each.pk], draft.text)):
             text = texts[document.pk]
             alike = document.pk in titles or editions.overlap(text, draft.text) >= ALIKE
-            if text == draft.text or (alike and document.key not in self.claimed):
+            if text == draft.text or (alike and not self._has_namesake(document)):
                 return document
-        if not match.origin.row and (others := [each for each in known if each.key not in self.claimed]):
+        if not match.origin.row and (others := [each for each in known if not self._has_namesake(each)]):
             self._ask(others[-1])
         self.warnings.append(_("Another file of this name is already here, so this one is a separate document."))
         return None
+
+    def _by_former_file(self, match: Match) -> None:
+        """A file of this name may have given a document that has since had another file, or is in another subfolder."""
+        below = self.editable.filter(folder__in=Folder.objects.below([self.top.pk]), folder__search_only=False)
+        former = Revision.objects.filter(source__name=self.name, document__in=below, title=match.draft.title)
+        revisions = list(former.select_related("document__folder").order_by("-pk")[:20])
+        here = [each for each in revisions if each.number and each.document.origin.startswith(f"{self.file_place}/")]
+        match.document = next((each.document for each in here if each.text == match.draft.text), None)
+        if not match.document:
+            self._by_similarity([match], [match])
+        alike = (each for each in revisions if editions.overlap(each.text, match.draft.text) >= ALIKE)
+        if not match.document and (revision := next(alike, None)):
+            document = revision.document
+            # 規程集2026 and 規程集2027 hold editions. 東京 and 大阪 hold two offices' rules.
+            folders = [*match.place.subfolders, *([document.folder.name] if document.folder != self.top else [])]
+            if document.key not in self.claimed and (revision in here or any(map(editions.has_mark, folders))):
+                self._ask(document)
+            self._mention(document)
 
     def _by_similarity(self, matches: list[Match], all_matches: list[Match]) -> None:
         """A renamed file is known by its title, name and text, so that its old and new editions never both answer."""
@@ -154,42 +183,33 @@ class Matcher:
         found = [(match, by_title[match.place, editions.words(match.draft.title)][-20:] + named) for match in matches]
         texts = _texts(document for _match, documents in found for document in documents)
         for match, documents in found:
-            overlaps = {d: editions.overlap(texts[d.pk], match.draft.text) for d in documents if d.pk not in taken}
+            new = Version(editions.stem(self.name), match.draft.title, match.draft.text)
+            compared = {
+                each: Likeness(new, Version(editions.stem(file_of(each)), each.title, texts[each.pk]))
+                for each in documents
+                if each.pk not in taken
+            }
             verdicts = defaultdict(list)
-            for each in sorted(overlaps, key=lambda document: -overlaps[document]):
-                verdicts[self._verdict(match, each, overlaps[each], texts[each.pk] == match.draft.text)].append(each)
+            for each in sorted(compared, key=lambda document: -compared[document].overlap):
+                verdicts[self._verdict(match, each, compared[each])].append(each)
             if verdicts["same"]:
                 match.document = verdicts["same"][0]
                 taken.add(match.document.pk)
-            elif alone and (like := verdicts["unclear"] or verdicts["like"]):
-                if verdicts["unclear"]:
-                    self._ask(like[0])
-                self.warnings.append(
-                    _("It is much like the document %s. If it replaces that one, withdraw the other.") % like[0].key
-                )
+            elif verdicts["unclear"]:
+                self._ask(verdicts["unclear"][0])
+            elif verdicts["like"] and alone:
+                self._mention(verdicts["like"][0])
 
-    def _verdict(
-        self, match: Match, document: Document, overlap: float, identical: bool
-    ) -> Literal["same", "unclear", "like", "other"]:
-        name, before = editions.stem(self.name), editions.stem(file_of(document))
-        same_title = editions.same_title(document.title, match.draft.title)
-        dated_title = not same_title and editions.words(document.title) == editions.words(match.draft.title)
-        alike = overlap >= (NEARLY_EQUAL if dated_title else ALIKE)
-        in_batch, same_name = document.key in self.claimed, editions.words(name) == editions.words(before)
-        if same_title and identical:
-            return "same"
-        # 旅費_東京 and 旅費_大阪 are two offices' rules. So are unrelated names, if both come in one batch.
-        apart = not same_name or self.name == file_of(document) if in_batch else editions.are_siblings(name, before)
-        if apart or self.choices.get("new"):
-            return "like" if alike or same_title else "other"
-        monthly = any(map(editions.names_a_month, (name, match.draft.title)))
-        if alike and (match.origin.row or not before or not editions.differ(name, before)):
-            return "same"
-        if same_title and same_name and not monthly and not match.origin.row:
-            return "same"
-        if in_batch or match.origin.row:
-            return "other"
-        return "unclear" if alike or same_title or (dated_title and same_name and not monthly) else "other"
+    def _verdict(self, match: Match, document: Document, likeness: Likeness) -> Verdict:
+        if self.choices.get("new") or self._has_namesake(document):
+            return likeness.when_told_apart()
+        if document.key in self.claimed:
+            return likeness.in_one_batch()
+        return likeness.of_a_row() if match.origin.row else likeness.of_a_later_file()
+
+    def _mention(self, document: Document) -> None:
+        message = _("It is much like the document %s. If it replaces that one, withdraw the other.")
+        self.warnings.append(message % document.key)
 
     def _ask(self, document: Document) -> None:
         """東京.docx and 大阪.docx may be two editions or two offices' rules, and either guess can mislead people."""
@@ -231,10 +251,6 @@ class Matcher:
                     match.document = _new_document(key, match)
                     taken.add(key)
             waiting = [(match, stem) for match, stem in waiting if not match.document]
-
-
-def listed(documents: list[Document]) -> str:
-    return ", ".join(document.key for document in documents[:10]) + (" …" if len(documents) > 10 else "")
 
 
 def _new_document(key: str, match: Match) -> Document:

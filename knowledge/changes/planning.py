@@ -62,6 +62,11 @@ def previewing() -> Iterator[None]:
         transaction.set_rollback(True)
 
 
+def documents_with(change_set: ChangeSet) -> QuerySet[Document]:
+    """All that exist, and those that this change set would add."""
+    return Document.with_drafts.filter(Q(draft_of=None) | Q(draft_of=change_set))
+
+
 def add_wordings(
     user: User | None,
     change_set: ChangeSet,
@@ -135,7 +140,7 @@ def remove(changes: QuerySet[Change]) -> None:
 
 def _check_wordings(change_set: ChangeSet, wordings: Sequence[Wording]) -> None:
     new = [wording.document.key for wording in wordings if wording.document.pk is None]
-    held = Document.with_drafts.filter(Q(draft_of=None) | Q(draft_of=change_set), key__in=new)
+    held = documents_with(change_set).filter(key__in=new)
     taken = set(held.values_list("key", flat=True))
     for wording in wordings:
         key = wording.document.key

@@ -1,6 +1,7 @@
 from datetime import date
 from typing import Any, Self
 
+from django.contrib.postgres.indexes import HashIndex
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -55,6 +56,9 @@ class StoredFile(models.Model):
 
 class Source(StoredFile):
     """A file as it was imported."""
+
+    class Meta:
+        indexes = (HashIndex(fields=("name",), name="source_name"),)
 
 
 def in_force(effective: Any, until: Any, day: Any) -> Any:

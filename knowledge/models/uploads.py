@@ -48,9 +48,11 @@ class Upload(models.Model):
 
     def end(self, state: str) -> None:
         """The files' bytes are dropped, unless one still waits for an answer. Each revision keeps its own source."""
-        Upload.objects.filter(pk=self.pk).update(state=state)
         if state == self.State.DISCARDED:
-            self.outcomes.all().delete()
+            published = self.changes.filter(change_set__applied__isnull=False).values("file")
+            self.outcomes.exclude(position__in=published).delete()
+            state = self.State.DONE if published.exists() else state
+        Upload.objects.filter(pk=self.pk).update(state=state)
         if not self.outcomes.filter(report__has_key="options").exists():
             self.attachments.update(data=b"")
 

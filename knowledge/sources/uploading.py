@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,19 +13,19 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from knowledge import access
-from knowledge.changes import approval, planning
+from knowledge.changes import approval, checks, planning
 from knowledge.changes.batches import Batch
 from knowledge.changes.questions import Choices
-from knowledge.changes.reports import Report
+from knowledge.changes.reports import Report, has_changes, left_out
 from knowledge.database import try_locks
 from knowledge.errors import NotFound, Refused
-from knowledge.models import ChangeSet, Document, Folder, Level
+from knowledge.models import Change, ChangeSet, Document, Folder, Level
 from knowledge.models.uploads import Attachment, Upload
 from knowledge.parsing.drafts import File
 from knowledge.parsing.formats.limits import check_size
 from knowledge.parsing.parser_process import ParserProcess
 from knowledge.sources import archives
-from knowledge.transactions import wake_worker
+from knowledge.transactions import wake_worker, write_transaction
 
 ATTEMPTS = 3  # A file that has taken the worker down this often is given up.
 LONGEST_WAIT = timedelta(seconds=20)  # How long a job may wait before the sweep wakes a worker again.
@@ -45,8 +46,6 @@ def submit(
     access.require(user, Level.EDIT, folder.pk)
     if not files:
         raise Refused(_("Choose at least one file."))
-    if choices and choices.get("revises") and len(files) > 1:
-        raise Refused(_("Choose one file as the new version."))
     with transaction.atomic(), planning.altering(user, change_set := change_set or planning.start(user)):
         upload = Upload.objects.create(
             user=user,
@@ -73,59 +72,82 @@ def uploads_for(user: User) -> QuerySet[Upload]:
 
 def reports(user: User, upload: Upload) -> list[Report]:
     """What became of each file so far, less the documents that the user has since lost access to."""
-    found = list(_own(user, upload).outcomes.order_by("position").values_list("report", flat=True))
+    outcomes = _own(user, upload).outcomes.order_by("position").values_list("position", "report")
+    planned = set(upload.changes.values_list("file", flat=True).distinct())
+    found = [
+        left_out(report["path"]) if upload.change_set_id and has_changes(report) and position not in planned else report
+        for position, report in outcomes
+    ]
     keys = [document["id"] for report in found for document in report["documents"]]
     lost = Document.objects.filter(key__in=keys).exclude(folder__any=access.folder_ids(user, Level.EDIT))
     hidden = set(lost.values_list("key", flat=True))
     for report in found:
         if len(shown := [each for each in report["documents"] if each["id"] not in hidden]) < len(report["documents"]):
-            report.update(documents=shown, warnings=[])
+            report["documents"], report["warnings"] = shown, []
     return found
 
 
 def confirm(user: User, upload: Upload, version: int | None = None) -> None:
     """Publish or submit what was previewed, which was this version of its change set."""
-    if _own(user, upload).state != State.PREVIEWED:
+    if (upload := _own(user, upload)).state != State.PREVIEWED:
         raise Refused(_("This upload is not waiting to be published."))
     if not upload.change_set:  # Release 0.1.0 kept no plan, so there is nothing to say what was shown.
-        read_again(user, upload)
+        preview_again(user, upload)
         return
     upload.change_set.version = upload.change_set.version if version is None else version
     approval.send(user, upload.change_set)
 
 
-@transaction.atomic
-def read_again(user: User, upload: Upload, picks: Mapping[int, int] | None = None) -> None:
-    """Plan all of its files afresh. Or answer some files' questions, each by an option's index, and plan those."""
-    upload = uploads_for(user).select_for_update().get(pk=_own(user, upload).pk)
-    outcomes, answered = upload.outcomes.all(), set[int]()
-    for outcome in outcomes.filter(position__in=picks or ()):
-        for option in outcome.report.get("options", [])[(picks or {})[outcome.position] :][:1]:
-            upload.answers |= {n: upload.answers.get(n, {}) | choices for n, choices in option["answers"].items()}
-            answered.update(map(int, option["answers"]))
-    if upload.active or not (answered if picks else upload.state == State.PREVIEWED):
-        raise Refused(_("This upload is not waiting for that. Look at it again."))
+def preview_again(user: User, upload: Upload) -> None:
+    """Plan afresh the files whose documents have changed, unless their drafts have been edited by hand."""
+    with write_transaction(user):
+        if (upload := _own(user, upload)).state != State.PREVIEWED:
+            raise Refused(_("This upload is not waiting to be published."))
+        files = set(upload.outcomes.values_list("position", flat=True))
+        if upload.change_set:
+            changes = upload.change_set.changes.filter(upload=upload)
+            edited = changes.filter(kind=Change.Kind.WORDING, revision__source=None).values_list("file", flat=True)
+            files &= {change.file for change in checks.conflicts(checks.load(changes))} - set(edited)
+        if not files:
+            raise Refused(_("No file needs reading again. A draft that was edited is compared by editing it."))
+        _requeue(user, upload, files)
+
+
+def answer(user: User, upload: Upload, picks: Mapping[int, int]) -> None:
+    """Answer files' questions, each by its position and an option's index, and plan those files again."""
+    with write_transaction(user):
+        upload, answers = _own(user, upload), dict[str, Choices]()
+        for position, report in upload.outcomes.filter(position__in=picks).values_list("position", "report"):
+            if picks[position] < len(options := report.get("options", [])):
+                answers |= options[picks[position]]["answers"]
+        if upload.active or not answers:
+            raise Refused(_("This upload is not waiting for that. Look at it again."))
+        for position, choices in answers.items():
+            upload.answers[position] = (
+                upload.answers.get(position, {}) | choices | ({"revises": ""} if "new" in choices else {})
+            )
+        _requeue(user, upload, set(map(int, answers)))
+
+
+def _requeue(user: User, upload: Upload, files: set[int]) -> None:
     if not upload.change_set or not upload.change_set.is_open:
         upload.change_set = planning.start(user)
     with planning.altering(user, upload.change_set):
-        changes = upload.change_set.changes.filter(upload=upload)
-        if not picks and upload.changes.exclude(change_set=upload.change_set).exists():
-            answered = {change.file or 0 for change in changes}  # Its other files have been published.
-        planning.remove(changes.filter(file__in=answered) if answered else changes)
-        (outcomes.filter(position__in=answered) if answered else outcomes).delete()
-    upload.state, upload.preview, upload.done, upload.attempts = State.WAITING, True, outcomes.count(), 0
-    upload.queued = timezone.now()
+        planning.remove(upload.change_set.changes.filter(upload=upload, file__in=files))
+    upload.outcomes.filter(position__in=files).delete()
+    upload.state, upload.preview, upload.queued = State.WAITING, True, timezone.now()
+    upload.done, upload.attempts = upload.outcomes.count(), 0
     upload.save()
     _wake(upload.pk)
 
 
-@transaction.atomic
 def discard(user: User, upload: Upload) -> None:
     """Drop all of it that has not been published."""
-    upload = uploads_for(user).select_for_update().get(pk=_own(user, upload).pk)
-    if upload.state not in (State.WAITING, State.PREVIEWED):
-        raise Refused(_("This upload has already been read. Withdraw its documents instead."))
-    _abandon(upload, State.DISCARDED)
+    with write_transaction(user):
+        unread = Upload.objects.filter(pk=_own(user, upload).pk, state__in=(State.WAITING, State.PREVIEWED))
+        if not unread.select_for_update().first():
+            raise Refused(_("This upload has already been read. Withdraw its documents instead."))
+        _abandon(upload, State.DISCARDED)
 
 
 def recover() -> None:
@@ -162,18 +184,19 @@ def _run(upload: Upload, parser: ParserProcess) -> None:
 
     change_set = upload.change_set = upload.change_set or planning.start(upload.user)
     row.update(change_set=change_set, total=sum(1 for _file in _files(upload)))
-    batch = Batch(upload.user, change_set, upload.folder, upload=upload, read=parser.read, save_report=save_report)
+    batch = Batch(
+        upload.user, change_set, upload.folder, upload.choices, upload=upload, read=parser.read, save_report=save_report
+    )
+    published = set(upload.changes.exclude(change_set=change_set).values_list("file", flat=True))
     for position, report in upload.outcomes.values_list("position", "report"):
+        if position in published:
+            report.pop("digest", "")  # It is too late for it to clash.
         batch.remember(position, report)
-    deadly = upload.attempts > ATTEMPTS
-    for position, file in enumerate(_files(upload)):
-        if position not in batch.reports:
-            if deadly:
-                file, deadly = (
-                    replace(file, problem=_("The worker stopped each time it came to this file. Split it.")),
-                    False,
-                )
-            batch.add(position, file, upload.choices | upload.answers.get(str(position), {}))
+    remaining = ((position, file) for position, file in enumerate(_files(upload)) if position not in batch.reports)
+    for position, file in islice(remaining, 1) if upload.attempts > ATTEMPTS else ():
+        batch.add(position, replace(file, problem=_("The worker stopped each time it came to this file. Split it.")))
+    for position, file in remaining:
+        batch.add(position, file, upload.answers.get(str(position)))
     batch.finish()
     _finish(upload, batch)
 
@@ -181,7 +204,7 @@ def _run(upload: Upload, parser: ParserProcess) -> None:
 def _finish(upload: Upload, batch: Batch) -> None:
     row = Upload.objects.filter(pk=upload.pk)
     try:
-        with transaction.atomic():
+        with write_transaction(upload.user):
             row.update(state=State.PREVIEWED)
             if not upload.preview:
                 batch.send()
@@ -193,15 +216,15 @@ def _finish(upload: Upload, batch: Batch) -> None:
         _abandon(upload, State.FAILED)
 
 
-@transaction.atomic
 def _abandon(upload: Upload, state: str) -> None:
-    """Take its changes out of their set, which goes too if that leaves it empty."""
-    upload.end(state)
-    if change_set := ChangeSet.objects.filter(uploads=upload).exclude(state=ChangeSet.State.APPLIED).first():
-        with planning.altering(upload.user, change_set):
-            planning.remove(change_set.changes.filter(upload=upload))
-        if not change_set.changes.exists() and change_set.uploads.count() == 1:
-            approval.delete(change_set)
+    """Take its changes out of their set, which goes too if it has nothing else."""
+    with write_transaction(upload.user):
+        upload.end(state)
+        if change_set := ChangeSet.objects.filter(uploads=upload).exclude(state=ChangeSet.State.APPLIED).first():
+            with planning.altering(upload.user, change_set):
+                planning.remove(change_set.changes.filter(upload=upload))
+            if not change_set.changes.exists() and change_set.uploads.count() == 1:
+                approval.discard(upload.user, change_set)
 
 
 def _files(upload: Upload) -> Iterator[File]:
@@ -211,9 +234,10 @@ def _files(upload: Upload) -> Iterator[File]:
 
 
 def _own(user: User, upload: Upload) -> Upload:
-    if not uploads_for(user).filter(pk=upload.pk).exists():
+    """As it now stands."""
+    if not (stored := uploads_for(user).filter(pk=upload.pk).first()):
         raise NotFound
-    return upload
+    return stored
 
 
 def _wake(pk: int) -> None:

@@ -1,4 +1,4 @@
-"""Keeping an editor's text when it is sent after the session, or the page, has expired."""
+"""Keeping an editor's text when it is sent after the session has ended, or its document has gone out of reach."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

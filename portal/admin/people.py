@@ -80,6 +80,10 @@ class UserAdmin(SuperuserAdmin[User], auth.UserAdmin):  # type: ignore[type-arg]
     def has_delete_permission(self, request: Any, obj: object = None) -> bool:
         return super().has_delete_permission(request) and obj != request.user
 
+    def get_deleted_objects(self, objs: Any, request: Any) -> Any:
+        listed, counts, _forbidden, protected = super().get_deleted_objects(objs, request)
+        return listed, counts, set(), protected  # Their uploads go with them, though nobody may delete one by itself.
+
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
         if db_field.name == "user_permissions":
             return Roles()

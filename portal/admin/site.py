@@ -56,6 +56,8 @@ def _refusing(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         try:
             return view(request, *args, **kwargs)
         except (NotFound, PermissionDenied):
+            if kept := kept_text(request):
+                return kept
             raise Http404 from None
         except Refused as refusal:
             messages.error(request, str(refusal))

@@ -163,12 +163,12 @@ def _decide(request: SignedIn, upload: Upload) -> None:
     if "publish" in sent:
         uploading.confirm(request.user, upload, number_in(sent["publish"]) if sent["publish"] else None)
     elif "again" in sent:
-        uploading.read_again(request.user, upload)
+        uploading.preview_again(request.user, upload)
     elif "answer" in sent:
         picks = {number_in(name[5:]): number_in(sent[name]) for name in sent if name.startswith("file-")}
         if not picks:
             raise Refused(_("Choose an answer first."))
-        uploading.read_again(request.user, upload, picks)
+        uploading.answer(request.user, upload, picks)
     else:
         uploading.discard(request.user, upload)
 

@@ -5,14 +5,17 @@ from typing import Annotated, Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from ninja import Field, Router, Schema, Status
 
 from knowledge import access
 from knowledge.access import Reader
 from knowledge.changes.dating import NEVER, Wording
 from knowledge.changes.publishing import publish
+from knowledge.errors import Conflict
 from knowledge.models import Level, Revision, Section
 from knowledge.parsing.formats.markdown import clean
+from knowledge.transactions import write_transaction
 from portal.api.schemas import Body, Day, Text, with_errors
 from portal.api.security import WritingToken
 from portal.guard import SignedIn
@@ -113,10 +116,12 @@ def revise_document(request: SignedIn, id: Text, body: NewWording) -> Status[Rev
     text, left_out = clean(body.text)
     wording = Wording(document, body.title, text, body.effective)
     wording.ends = body.ends or (NEVER if "ends" in body.model_fields_set else None)
-    if body.based_on is not None:
-        is_latest = body.based_on == document.revisions.order_by("number").values_list("number", flat=True).last()
-        wording.basis = document.edition if is_latest else -1
-    change_set = publish(request.user, [wording], body.reason, body.reference)
+    with write_transaction(request.user):  # Requests take turns, so only `based_on` can make one conflict.
+        if body.based_on not in (None, max(document.revisions.values_list("number", flat=True))):
+            raise Conflict(
+                _("Someone else saved “%s” while you were editing: compare their wording first.") % body.title
+            )
+        change_set = publish(request.user, [wording], body.reason, body.reference)
     if not ((change := change_set.changes.first()) and (revision := change.revision)):
         return Status(200, Revised(revision=None, warnings=left_out))
     revised = Revised(

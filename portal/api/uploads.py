@@ -10,8 +10,8 @@ from pydantic.json_schema import SkipJsonSchema
 from knowledge import access
 from knowledge.changes import planning
 from knowledge.changes.questions import choices_in
-from knowledge.changes.reports import has_changes
-from knowledge.models import ChangeSet, Level
+from knowledge.changes.reports import waiting
+from knowledge.models import Level
 from knowledge.models.uploads import Upload
 from knowledge.sources import uploading
 from portal.api.schemas import Day, Text, with_errors
@@ -75,10 +75,6 @@ def upload(
 def read_upload(request: SignedIn, id: int) -> Job:
     """How one of your uploads stands. Poll until `state` is `done` or `failed`; it is `previewed` until approved."""
     job = get_object_or_404(uploading.uploads_for(request.user), pk=id)
-    waits = job.change_set and job.change_set.state == ChangeSet.State.SUBMITTED
-    reports = uploading.reports(request.user, job)
-    files = [
-        Report.model_validate({**each, "status": "waiting"} if waits and has_changes(each) else each)
-        for each in reports
-    ]
+    waits = job.state == Upload.State.PREVIEWED and not job.preview
+    files = [Report.model_validate(waiting(each) if waits else each) for each in uploading.reports(request.user, job)]
     return Job(id=job.pk, state=Upload.State(job.state), done=job.done, total=job.total, error=job.error, files=files)

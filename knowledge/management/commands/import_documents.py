@@ -59,7 +59,8 @@ class Command(BaseCommand):
             self.stderr.write(_("This was a dry run. Nothing was stored."))
         elif job.waiting:
             self.stderr.write(
-                _("Nothing is published yet: change set %d waits for approval in admin.") % job.waiting.pk
+                _("Nothing is published yet. In admin, see change set %(number)d (%(state)s).")
+                % {"number": job.waiting.pk, "state": job.waiting.get_state_display()}
             )
         elif (first := Document.objects.filter(key=key).first()) and not grants_on([first.folder_id])[first.folder_id]:
             self.stderr.write(_("Only superusers can read this folder so far. Grant it to a group with --readers."))

@@ -105,7 +105,8 @@ def test_names_typed_in_a_shift_jis_terminal(run):
 )
 def test_sibling_files_never_overwrite_each_other(run, names):
     run({names[0]: TRAVEL})
-    [report] = run({names[1]: RAISED})
+    assert statuses(run({names[1]: RAISED})) == ["failed"]
+    [report] = run({names[1]: RAISED}, "--new")
     assert report["status"] == "imported"
     assert "much like" in report["warnings"][0]
 
