@@ -15,6 +15,7 @@ from knowledge.changes import planning
 from knowledge.changes.dating import NEVER, Wording
 from knowledge.errors import Conflict
 from knowledge.models import Change, ChangeSet, Folder, Level, Revision, Section
+from knowledge.models.documents import State
 from knowledge.models.references import Anchor, Mention
 from knowledge.references import correcting
 from knowledge.references.meanings import Meaning, Resolver, Row
@@ -84,6 +85,7 @@ def _add(user: User, change_set: ChangeSet, each: Redirected) -> None:
         wording.effective, wording.basis = change.effective, change.basis
         wording.replaces = change.replaces.number if change.replaces else None
         planned = planning.rewrite(user, change, wording, Level.READ)
+        Revision.objects.filter(pk=planned.revision.pk, state=State.DRAFT).update(dated_by=revision.dated_by)
     else:
         [planned] = planning.add_wordings(user, change_set, [wording], level=Level.READ)
     if planned.change and not change and (last := planned.change.replaces or planned.change.base) != revision and last:

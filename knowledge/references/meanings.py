@@ -86,11 +86,17 @@ class Resolver:
         for mention in mentions:
             signature = (mention.folder, mention.take, *mention.keys)
             if mention.pk in dated:
-                signature += (mention.origin, mention.former, mention.confirmed, *_keys(mention))
+                signature += (self._when(mention.origin), self._when(mention.former), mention.confirmed)
+                signature += tuple(_keys(mention))
             if signature not in self.meanings:
                 self.meanings[signature] = self._meaning(mention, mention.pk in dated)
             found.append(self.meanings[signature])
         return found
+
+    def _when(self, revision: int | None) -> object:
+        """The same for the thousands of rows that one import may bring."""
+        wording = self.wordings.get(revision or 0)
+        return (wording.change_set, wording.effective) if wording and wording.change_set else revision
 
     def _is_in_force(self, revision: str) -> Exists:
         return Exists(self.in_force.filter(pk=OuterRef(revision)))
@@ -129,7 +135,7 @@ class Resolver:
                     self.answering.add(wording.document)
                 self.wordings[wording.pk] = wording
                 histories[wording.document].append(wording)
-            self.histories |= histories
+            self.histories |= {document: histories[document] for document in documents}
         if keys := {anchor.section_key for anchor in anchors} - self.successors.keys():
             current = Section.objects.filter(key__in=keys, revision__in=self.in_force)
             self.successors |= dict.fromkeys(keys) | dict(current.values_list("key", "pk"))
@@ -159,7 +165,8 @@ class Resolver:
             before = self._as_written(mention.former_keys, mention, former)
             if corrected := self._following(before, mention, origin):
                 return corrected
-        return self._as_written(mention.written_keys or mention.keys, mention, origin)
+        keys = mention.written_keys or mention.keys
+        return self._as_written(keys, mention, origin) or self._first_after(keys, mention, origin)
 
     def _as_written(self, keys: list[str], mention: Row, origin: Wording) -> list[Row]:
         """The anchors that these keys had when `origin` was written."""
@@ -192,6 +199,14 @@ class Resolver:
             if each.effective <= origin.effective and (seen or dated_alike or each.effective < saved):
                 ranked.append((each.effective, seen, each.created.timestamp() * (1 if seen else -1), each.pk))
         return (max(ranked)[-1], True) if ranked else (first, False)
+
+    def _first_after(self, keys: list[str], mention: Row, origin: Wording) -> list[Row]:
+        """A reference that led nowhere when it was written means the first section that it did lead to."""
+        known = {self.wordings.get(anchor.revision) for key in keys for anchor in self.anchors[key]}
+        later = [each for each in known if each and origin.effective <= each.effective <= self.day]
+        later = [each for each in later if each.state == State.PUBLISHED and each.created > origin.created]
+        first = min(later, key=lambda each: (each.effective, each.created), default=None)
+        return self._as_written(keys, mention, first) if first else []
 
     def _following(self, before: list[Row], mention: Row, origin: Wording) -> list[Row]:
         """The mention's anchors in a wording of about its own time in which they are those meant `before`."""

@@ -194,3 +194,10 @@ def test_an_ordinance_and_a_documents_own_kind_are_not_broken(office):
     text = "第1条 服務規程に定める。クレーン規則（昭和47年労働省令第34号）による。\n第2条 クレーン規則第5条。"
     write(office.labour, "model", text, title="モデル服務規程")
     assert broken(office.employee) == []
+
+
+def test_a_reference_that_was_broken_at_first_remembers_what_it_came_to_mean(office):
+    write(office.payroll, "memo", "# 覚書\n就業規則第4条による。")
+    write(office.labour, "work", rules(*BEFORE, "home"))
+    write(office.labour, "work", rules(*AFTER, "home"))
+    assert linked(office.employee, "memo#top") == [">work#4"]

@@ -1,7 +1,9 @@
 import pytest
 
 from knowledge.changes.publishing import set_withdrawn
+from knowledge.models import Revision
 from knowledge.models.review_items import ReviewItem
+from knowledge.sources import uploading
 from tests.company import LEAVE, write
 from tests.portal.admin.conftest import SHIFTS
 from tests.portal.admin.desk import Desk, url
@@ -77,3 +79,19 @@ def test_items_that_an_upgrade_raised_are_shown(plant, editor):
     page = editor.open("knowledge_reviewitem_changelist")
     assert all(str(kind.label) in page for kind in kinds)
     assert "nothing to list" in page.press("Close all on this page")
+
+
+def test_from_an_uploads_preview_to_the_corrected_wording(plant, editor):
+    text = RENUMBERED.replace("# Shift Rules", "# Shift Rules\n\nEffective date: 1 April 2099")
+    write(plant.plant, "memo", "# Memo\n\nSee Article 2 of the Shift Rules.")
+    upload = uploading.submit(plant.editor, plant.plant, [("shifts.md", text.encode())], {"revises": "shifts"}, True)
+    uploading.process(upload.pk)
+    page = editor.open("knowledge_upload_detail", upload.pk)
+    assert "Article 2 of the Shift Rules → Article 3 of the Shift Rules" in page
+    [address] = page.tree.xpath("//a[.='Correct them in the change set']/@href")
+    editor.get(address).press("Add the corrected wording").press("Publish")
+    added = Revision.objects.filter(number=2, state="published").order_by("title")
+    assert [(each.title, each.effective.year, bool(each.dated_by)) for each in added] == [
+        ("Memo", 2099, False),
+        ("Shift Rules", 2099, True),
+    ]
