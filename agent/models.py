@@ -15,6 +15,8 @@ ENDED = (
     *("status", "ending", "navigator", "answer", "citations", "cited", "folders", "documents", "documents_read"),
     *("model_calls", "input_tokens", "cached_tokens", "output_tokens", "cost", "seconds"),
 )
+# Those two records hold these as well, unless they were written before the columns existed.
+ALSO_ASKED, ALSO_ENDED = ("trial", "trial_folders"), ("coming", "too_early")
 
 
 class Status(models.TextChoices):
@@ -43,6 +45,7 @@ class Origin(models.TextChoices):
     API = "api", _("API")
     MCP = "mcp", _("MCP")
     EVALUATION = "evaluation", _("evaluation")
+    TRIAL = "trial", _("trial of a change set")
 
 
 class Walk(models.Model):
@@ -69,6 +72,12 @@ class Walk(models.Model):
     folders = ArrayField(models.BigIntegerField(), default=list, blank=True)
     documents = ArrayField(models.BigIntegerField(), default=list, blank=True)
     documents_read = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    # The wordings that it was shown before their day, and the documents that had none yet on the day asked about.
+    coming = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    too_early = ArrayField(models.BigIntegerField(), default=list, blank=True)
+    # For a trial: `change_set`, its `version`, whether it counted as `applied`, and whether the user is its `author`.
+    trial = models.JSONField(null=True, blank=True)
+    trial_folders = ArrayField(models.BigIntegerField(), default=list, blank=True)  # Only their editors may see it.
     model_calls = models.PositiveIntegerField(_("model calls"), default=0)
     input_tokens = models.PositiveIntegerField(_("input tokens"), default=0)  # Cached ones included.
     cached_tokens = models.PositiveIntegerField(_("tokens read from the cache"), default=0)
@@ -126,6 +135,8 @@ class SavedQuestion(models.Model):
     gold = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("expected IDs"))
     previous = models.ForeignKey(Walk, models.SET_NULL, null=True, blank=True, related_name="+")
     latest = models.ForeignKey(Walk, models.SET_NULL, null=True, blank=True, related_name="+")
+    # The score that it had before it got worse. It outlives the walk that had it, which may be purged.
+    lost_score = models.FloatField(default=0)
 
     class Meta:
         verbose_name = _("saved question")
@@ -133,3 +144,15 @@ class SavedQuestion(models.Model):
 
     def __str__(self) -> str:
         return self.question
+
+
+class TrialResult(models.Model):
+    """A saved question, asked for one editor without and with one version of a change set."""
+
+    change_set = models.ForeignKey("knowledge.ChangeSet", models.CASCADE, related_name="+")
+    version = models.PositiveIntegerField()
+    day = models.DateField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    question = models.ForeignKey(SavedQuestion, models.CASCADE, related_name="+")
+    before = models.ForeignKey(Walk, models.CASCADE, null=True, related_name="+")
+    after = models.ForeignKey(Walk, models.CASCADE, null=True, related_name="+")

@@ -1,10 +1,11 @@
 """A walk in progress: what it has read, and how it can end."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,10 +14,12 @@ from agent.audit import chain
 from agent.citations.passages import Passage, citation
 from agent.history.steps import Line
 from agent.history.visibility import unreadable
-from agent.models import ENDED, Ending, Record, Status, Walk
-from knowledge.access import Reader
+from agent.models import ALSO_ENDED, ENDED, Ending, Record, Status, Walk
+from knowledge.access import Reader, changes_to_try, hidden_wordings
+from knowledge.changes import checks
 from knowledge.database import release_connection
-from knowledge.models import ContentMove
+from knowledge.errors import NotFound, Refused
+from knowledge.models import Change, ChangeSet, ContentMove
 
 OVERDUE = 1.5  # Times the time limit, before a walk that is still running counts as crashed.
 
@@ -29,10 +32,34 @@ class Halt(Exception):
         self.ending, self.cause = ending, cause
 
 
+@dataclass(frozen=True)
+class Trial:
+    """A walk that tries one version of a change set."""
+
+    change_set: ChangeSet
+    applied: bool = True  # If not, it gives the answer to compare with.
+    asker: User | None = None  # A saved question's. The walk reads only what both they and its user may.
+
+    def changes(self, user: User) -> list[Change]:
+        if not (changes := checks.load(changes_to_try(user, self.change_set))):
+            raise NotFound
+        return changes
+
+    def reader(self, user: User, day: date | None) -> Reader:
+        changes = self.changes(user)
+        return Reader.of(user, day, changes if self.applied else (), self.asker)
+
+    def mark(self, walk: Walk) -> None:
+        tried, own = self.change_set, self.change_set.user_id == walk.user_id
+        walk.trial = {"change_set": tried.pk, "version": tried.version, "applied": self.applied, "author": own}
+        walk.trial_folders = sorted({change.document.folder_id for change in self.changes(walk.user)})
+
+
 @dataclass
 class WalkState:
     walk: Walk
     reader: Reader
+    trial: Trial | None = None
     evidence: dict[str, Passage] = field(default_factory=dict)  # By marker.
     shown: str = ""  # The answer so far, as the asker has been shown it.
     unsaved: list[Record] = field(default_factory=list)
@@ -53,6 +80,9 @@ class WalkState:
             documents={line.document for line in lines if line.document},
             documents_read={revision.document_id for revision in revisions},
         )
+        if foreseen := self.reader.outlook.documents.intersection(line.document for line in lines):
+            wordings = self.reader.revisions().applied().filter(document__any=foreseen)
+            self.depend_on(coming=[each.pk for each in wordings.only("state", "effective") if each.scheduled])
         read = sorted((revision.document.key, revision.number) for revision in revisions)
         self.log(kind, lines=lines, revisions=read, **data)
 
@@ -80,8 +110,13 @@ class WalkState:
 
     def check_access(self) -> None:
         """Look up the asker's access afresh, and halt if the walk holds anything that they have lost."""
-        before, self.reader = self.reader, Reader.of(self.walk.user, self.walk.as_of)
-        walk, gone = self.walk, False
+        before, walk, gone = self.reader, self.walk, False
+        try:
+            self.reader = (self.trial.reader if self.trial else Reader.of)(walk.user, walk.as_of)
+        except Refused:
+            raise Halt(Ending.ACCESS_CHANGED) from None
+        if walk.coming and hidden_wordings(walk.user).filter(pk__any=walk.coming).exists():
+            raise Halt(Ending.ACCESS_CHANGED)
         if self.reader.version != before.version:
             self.depend_on_moves(walk.folders, version__gt=before.version)
             gone = unreadable(walk.documents, self.reader.folder_ids).filter(version__gt=before.version).exists()
@@ -91,7 +126,8 @@ class WalkState:
     def save(self) -> None:
         """Store the steps so far. Halts if the walk was ended from outside."""
         with transaction.atomic():
-            if not Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING).update(**self.walk.columns(ENDED)):
+            running = Walk.objects.filter(pk=self.walk.pk, status=Status.RUNNING)
+            if not running.update(**self.walk.columns(ENDED + ALSO_ENDED)):
                 raise Halt(Ending.STOPPED)
             chain.extend(self.unsaved)
         self.unsaved = []
@@ -130,4 +166,4 @@ def end_abandoned() -> None:
 
 def _last_record(walk: Walk, status: Status, ending: Ending) -> Record:
     walk.status, walk.ending, walk.seconds = status, ending, (timezone.now() - walk.started).total_seconds()
-    return Record(kind="ended", actor=walk.username, walk=walk, data=walk.columns(ENDED))
+    return Record(kind="ended", actor=walk.username, walk=walk, data=walk.columns(ENDED + ALSO_ENDED))

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from agent.audit import retention
-from agent.evaluation import saved
+from agent.evaluation import saved, trials
 from agent.state import end_abandoned
 
 
@@ -14,3 +14,8 @@ def sweep() -> None:
 @shared_task
 def rerun_question(question: int) -> None:
     saved.run(question)
+
+
+@shared_task
+def try_question(result: int) -> None:
+    trials.run(result)

@@ -1,22 +1,23 @@
 """Who may read what. Every query for content starts here."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Self
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.database import fetch
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Folder, Grant, Level, Revision, Section
-from knowledge.models.documents import Revisions
+from knowledge.models.documents import Revisions, State
 from knowledge.models.folders import Folders
+from knowledge.models.outlook import Outlook
 
 # The account is read afresh, so that deactivation takes effect in the middle of a walk.
 _FOLDERS = """
@@ -65,6 +66,23 @@ def changes_for(user: User) -> QuerySet[Change]:
     return Change.objects.filter(Q(document__folder__any=editable) | own | moving_in).exclude(kind=Change.Kind.ORIGIN)
 
 
+def changes_to_try(user: User, change_set: ChangeSet) -> QuerySet[Change]:
+    """The user's part of an open change set, as long as it is still this version."""
+    same = ChangeSet.objects.filter(pk=change_set.pk, version=change_set.version).exclude(state=ChangeSet.State.APPLIED)
+    theirs = Q(document__folder__any=folder_ids(user, Level.EDIT)) | Q(change_set__user=user)
+    return changes_for(user).filter(theirs, change_set__in=same)
+
+
+def hidden_wordings(user: User) -> Revisions:
+    """Those that have not taken effect, and that are neither announced to the user nor theirs to edit."""
+    return Revision.objects.exclude(_known_to(user))
+
+
+def _known_to(user: User) -> Q:
+    took_effect = Q(state=State.PUBLISHED, effective__lte=timezone.localdate())
+    return took_effect | Q(document__folder__any=folder_ids(user, Level.EDIT)) | Q(pk__in=Reader.of(user).announced())
+
+
 def require(user: User | None, level: Level, *folders: int | None) -> None:
     """Refuse unless the user holds the level in every folder.
 
@@ -86,6 +104,13 @@ def grants_on(folders: Collection[int]) -> dict[int, list[Grant]]:
     return {key: [grant for folder in reversed(path) for grant in own[folder.pk]] for key, path in paths.items()}
 
 
+def reading_more_than(user: User) -> QuerySet[User]:
+    """The people who may read some folder that this user may not."""
+    beyond = Folder.objects.exclude(pk__any=folder_ids(user))
+    granted = Grant.objects.filter(folder__in=beyond).values("group__user")
+    return User.objects.filter(Q(pk__in=granted) | Q(Exists(beyond), is_superuser=True))
+
+
 def user_named(username: str) -> User:
     try:
         return User.objects.get(username=username, is_active=True)
@@ -95,32 +120,66 @@ def user_named(username: str) -> User:
 
 @dataclass(frozen=True)
 class Reader:
-    """What one user may read, as it stood on one day. Make a new one for each request or step."""
+    """What one user may read, as it stands on one day. Make a new one for each request or step."""
 
     user: User = field(compare=False)  # Readers with the same access are equal, and so share caches.
     folder_ids: frozenset[int]
     day: date
     epoch: UUID
     version: int
+    outlook: Outlook = field(default_factory=Outlook)
 
     @classmethod
-    def of(cls, user: User, as_of: date | None = None) -> Self:
+    def of(
+        cls, user: User, as_of: date | None = None, changes: Sequence[Change] = (), asker: User | None = None
+    ) -> Self:
+        """`changes` count as applied. With `asker`, only what both may read is open."""
         today = timezone.localdate()
-        if as_of and as_of > today:
-            raise Refused(_("Choose today or an earlier day: %s has not come yet.") % as_of)
         folders, epoch, version = _access(user, Level.READ)
-        return cls(user, folders, as_of or today, epoch, version)
+        reader = cls(user, folders & folder_ids(asker) if asker else folders, as_of or today, epoch, version)
+        return replace(reader, outlook=reader._look_ahead(changes)) if changes or reader.day > today else reader
+
+    def _look_ahead(self, changes: Sequence[Change]) -> Outlook:
+        today, editable = timezone.localdate(), folder_ids(self.user, Level.EDIT)
+        if self.day > today and not editable:
+            raise Refused(_("Choose today or an earlier day: %s has not come yet.") % self.day)
+        changes = [change for change in changes if change.document.folder_id in self.folder_ids]
+        concerned = Q(document__any=[change.document_id for change in changes])
+        if self.day > today:
+            concerned |= Q(document__due__lte=self.day, document__withdrawn=False)
+        published = Revision.objects.filter(concerned, state=State.PUBLISHED, document__folder__any=self.folder_ids)
+        known = published.filter(_known_to(self.user)).only("document", "number", "effective", "ends")
+        return Outlook.on(self.day, known, changes, self.folder_ids)
+
+    @property
+    def reached(self) -> date:
+        """The reader's day, or today if that is still to come. Only the outlook goes further."""
+        return min(self.day, timezone.localdate())
+
+    def has_in_force(self, revision: Revision) -> bool:
+        if revision.document_id in self.outlook.documents:
+            return revision.pk in self.outlook.wordings
+        return revision.in_force(self.reached)
 
     def folders(self) -> Folders:
         return Folder.objects.filter(pk__any=self.folder_ids)
 
     def history(self) -> Revisions:
         """Every wording whose date has come."""
-        return Revision.objects.published(self.day).filter(document__folder__any=self.folder_ids)
+        return Revision.objects.published(self.reached).filter(document__folder__any=self.folder_ids)
 
     def revisions(self) -> Revisions:
         """The wordings in force: one for each document."""
-        return self.history().in_force(self.day)
+        stored = self.history().in_force(self.reached)
+        if not self.outlook.documents:
+            return stored
+        instead = Revision.objects.filter(pk__any=self.outlook.wordings, document__folder__any=self.folder_ids)
+        return stored.exclude(document__any=self.outlook.documents) | instead
+
+    def first_wordings(self, documents: Collection[int]) -> dict[int, Revision]:
+        """By document."""
+        wordings = self.history().filter(document__any=documents).select_related("document").defer("text")
+        return {revision.document_id: revision for revision in wordings.order_by("-effective", "number")}
 
     def announced(self) -> Revisions:
         """The wordings that are yet to take effect, and that the reader has been told of."""

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from agent.citations.passages import Passage
 from agent.history.steps import Line
-from knowledge.models import Section
+from knowledge.models import Revision, Section
 from knowledge.models.tree import Kind
 from knowledge.tree.browsing import TreeEntry
 from knowledge.tree.extracts import numbered
 
 CHAPTER_BYTES = 60
-_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:section|map|signposts|question|earlier)\b)", re.IGNORECASE)
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:section|map|signposts|question|earlier|announced)\b)", re.IGNORECASE)
 
 
 def tokens(text: str) -> int:
@@ -42,6 +42,8 @@ class Excerpt:
     passages: list[Passage] = field(default_factory=list)
     listed: list[str] = field(default_factory=list)  # The IDs of the documents that have a row.
     places: list[dict[str, Any]] = field(default_factory=list)  # Where on the tree this was, for reviewers.
+    coming: set[int] = field(default_factory=set)  # As in `Walk`.
+    too_early: set[int] = field(default_factory=set)
 
     @property
     def text(self) -> str:
@@ -62,8 +64,10 @@ class Excerpt:
 
     def add_from(self, section: Section, text: str) -> None:
         """Add a line that comes from a section."""
-        document = section.revision.document
-        self.lines.append(Line(text, document.folder_id, document.pk))
+        self.add_about(section.revision, text)
+
+    def add_about(self, revision: Revision, text: str) -> None:
+        self.lines.append(Line(text, revision.document.folder_id, revision.document_id))
 
     def list_entry(self, entry: TreeEntry, text: str) -> None:
         self.lines.append(Line(escape_tags(text), entry.folder, entry.document, guide=True))
@@ -104,4 +108,6 @@ class Excerpt:
             self.passages += other.passages
             self.listed += other.listed
             self.places += other.places
+            self.coming |= other.coming
+            self.too_early |= other.too_early
         return self

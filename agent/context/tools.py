@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
 from agent.citations.passages import Passage, passages
 from agent.context.excerpts import Excerpt, escape_tags, tokens
+from agent.context.first_wordings import TooEarly
 from agent.context.signposts import find, list_links, signposts
 from agent.context.tree_map import MORE
 from agent.history.steps import Line
@@ -98,7 +99,7 @@ class Search(BaseModel):
         # A section that was shown in part is shown again only if it is among the best five.
         fresh = [hit for rank, hit in enumerate(hits) if hit.section not in (read if rank < 5 else seen)]
         excerpt.extend(signposts(state.reader, fresh, SEARCH_TOKENS // 3 if weak else SEARCH_TOKENS))
-        return excerpt
+        return excerpt.extend(TooEarly.of(state.reader, self.queries).excerpt())
 
 
 class Result(NamedTuple):
@@ -137,6 +138,7 @@ def call(state: WalkState, name: str, arguments: object) -> Result:
             excerpt, failed = request.run(state), False
     if not excerpt.lines:
         excerpt.add_own("Nothing was found.")
+    state.depend_on(too_early=excerpt.too_early)
     state.record_input(
         "tool", excerpt.lines, excerpt.passages, places=excerpt.places, name=name, input=arguments, failed=failed
     )

@@ -1,5 +1,6 @@
 """What askers and reviewers say of a walk. Each remark is also logged."""
 
+from datetime import date
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -52,6 +53,8 @@ def save_question(user: User, walk: Walk) -> SavedQuestion:
     asker = User.objects.filter(pk=walk.user_id).first()
     if view(user, walk).masked or walk.status not in (Status.ANSWERED, Status.NOT_FOUND) or asker is None:
         raise Refused(_("Only a finished walk whose answer you can see, by a present user, can be saved as a test."))
+    if walk.trial or any(date.fromisoformat(each["effective"]) > timezone.localdate() for each in walk.citations):
+        raise Refused(_("An answer from a wording that has not taken effect cannot be saved as a test."))
     gold = sorted({citation["section"] for citation in walk.citations}) if walk.status == Status.ANSWERED else []
     same = SavedQuestion.objects.filter(question=walk.question, asker=asker).first()  # An admin may have added several.
     saved = SavedQuestion(pk=same.pk if same else None, question=walk.question, asker=asker, gold=gold, latest=walk)

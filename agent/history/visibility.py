@@ -2,22 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 from typing import Any, Self
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
 from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, TruncDate
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from agent.models import Ending, Record, Status, Walk
-from knowledge.access import folder_ids
+from agent.history.announced import Amendment, amendments
+from agent.models import Ending, Origin, Record, Status, Walk
+from knowledge.access import Reader, folder_ids, hidden_wordings
 from knowledge.database import array
 from knowledge.errors import NotFound
-from knowledge.models import ContentMove, Document, Folder
+from knowledge.models import ContentMove, Document, Folder, Level, Revision
+
+TESTS = Q(origin__in=(Origin.EVALUATION, Origin.TRIAL))
+# Nobody was told a rule by these: they are tests, or an editor's look at a day to come.
+REHEARSALS = TESTS | Q(as_of__isnull=False, as_of__gt=TruncDate("started"))
 
 
 def is_reviewer(user: User) -> bool:
@@ -26,20 +36,25 @@ def is_reviewer(user: User) -> bool:
 
 
 def own_walks(user: User) -> QuerySet[Walk]:
-    return Walk.objects.filter(user=user)
+    """Without trials, which are shown on their change set's page and cannot be followed up."""
+    return Walk.objects.filter(user=user, trial__isnull=True)
 
 
 def reviewable_walks(user: User) -> QuerySet[Walk]:
+    """Even the question and the outcome of a trial tell of a draft, so it is there only for that draft's editors."""
     if not is_reviewer(user):
         raise NotFound
-    return Walk.objects.all()
+    if user.is_superuser:
+        return Walk.objects.all()
+    return Walk.objects.filter(trial_folders__contained_by=_keys(folder_ids(user, Level.EDIT)))
 
 
 def readable_by(user: User) -> Q:
     """The walks whose answers a reviewer may see: `WalkVisibility.sees_answer`, as a filter."""
     folders = folder_ids(user)
     since = ContentMove.objects.filter(at__gt=OuterRef("started"), ancestor_folders__overlap=OuterRef("folders"))
-    return Q(_sources_readable(folders), ~Exists(since.exclude(_sources_readable(folders))))
+    open_wordings = Q(coming=[]) | ~Q(coming__overlap=ArraySubquery(hidden_wordings(user).applied().values("pk")))
+    return Q(_sources_readable(folders), ~Exists(since.exclude(_sources_readable(folders))), open_wordings)
 
 
 def unreadable(documents: Iterable[int], folders: frozenset[int]) -> QuerySet[Document]:
@@ -51,8 +66,25 @@ def _sources_readable(folders: frozenset[int]) -> Q:
     """For a walk or a move: all that it holds is in these folders now, wherever it was then."""
     moved = ContentMove.objects.filter(folders=[]).values(key=Func("documents", function="unnest"))
     elsewhere = Document.objects.filter(pk__in=moved).exclude(folder__any=folders).values("pk")
-    keys = Cast(Value(array(folders)), ArrayField(BigIntegerField()))  # A list would be compiled item by item.
-    return Q(folders__contained_by=keys) & ~Q(documents__overlap=ArraySubquery(elsewhere))
+    return Q(folders__contained_by=_keys(folders)) & ~Q(documents__overlap=ArraySubquery(elsewhere))
+
+
+def _keys(folders: frozenset[int]) -> Cast:
+    return Cast(Value(array(folders)), ArrayField(BigIntegerField()))  # A list would be compiled item by item.
+
+
+def _closed(viewer: User, walks: list[Walk]) -> dict[UUID, frozenset[int]]:
+    """The walks that were shown a draft or a coming wording that is hidden from the viewer, with their documents."""
+    if not (walks := [walk for walk in walks if walk.coming or walk.trial]):
+        return {}
+    coming, editable = {key for walk in walks for key in walk.coming}, folder_ids(viewer, Level.EDIT)
+    hidden = set(hidden_wordings(viewer).filter(pk__any=coming).values_list("pk", flat=True))
+
+    def is_open(walk: Walk) -> bool:
+        proposed = walk.trial and walk.trial["author"] and walk.user_id == viewer.pk
+        return hidden.isdisjoint(walk.coming) and bool(proposed or editable.issuperset(walk.trial_folders))
+
+    return {walk.pk: frozenset(walk.documents) for walk in walks if not (viewer.is_superuser or is_open(walk))}
 
 
 def _masked_folders(folders: frozenset[int], walks: list[Walk]) -> dict[UUID, set[int]]:
@@ -74,6 +106,9 @@ class WalkVisibility:
     forbidden: frozenset[int]  # Those of the walks' documents that are now in other folders.
     withdrawn: frozenset[int]  # Gone for employees. Reviewers must still see what people were told.
     masked_folders: dict[UUID, set[int]]  # By walk.
+    closed: dict[UUID, frozenset[int]]  # By walk, the documents whose wording there may be one that is hidden.
+    viewer: User
+    walks: list[Walk]
 
     @classmethod
     def of(cls, viewer: User, walks: list[Walk], *, for_model: bool = False) -> Self:
@@ -90,9 +125,16 @@ class WalkVisibility:
         forbidden = frozenset(key for key, folder in gone.items() if folder not in folders)
         masking = walks and (for_model or not viewer.is_superuser)
         masked = _masked_folders(folders, walks) if masking else defaultdict(set)
-        return cls(reviewer, folders, forbidden, frozenset(() if reviewer else gone), masked)
+        # A trial may reinstate what is withdrawn, which its editors see anyway.
+        tried = {key for walk in walks for key in walk.trial_folders}
+        withdrawn = frozenset(() if reviewer else (key for key, folder in gone.items() if folder not in tried))
+        return cls(reviewer, folders, forbidden, withdrawn, masked, _closed(viewer, walks), viewer, walks)
 
-    def allows(self, folder: int | None, document: int | None) -> bool:
+    def allows(self, folder: int | None, document: int | None, walk: Walk | None = None) -> bool:
+        """In this walk or, without one, in all of them."""
+        closed = [self.closed.get(walk.pk, ())] if walk else self.closed.values()
+        if any(document in documents for documents in closed):
+            return False
         in_folder = folder is None or folder in self.folders
         return in_folder and document not in self.forbidden and document not in self.withdrawn
 
@@ -103,20 +145,45 @@ class WalkVisibility:
     def sees_answer(self, walk: Walk) -> bool:
         """Whether the viewer may see what the navigator wrote, which can derive from anything that it was shown."""
         return (
-            self.folders.issuperset(walk.folders)
+            walk.pk not in self.closed
+            and self.folders.issuperset(walk.folders)
             and self.masked_folders[walk.pk].isdisjoint(walk.folders)
             and self.forbidden.isdisjoint(walk.documents)
             and self.withdrawn.isdisjoint(walk.documents_read)
         )
 
     def view(self, walk: Walk) -> "WalkView":
-        return WalkView(walk, not self.sees_answer(walk))
+        if not self.sees_answer(walk):
+            return WalkView(walk, masked=True)
+        cited = dict.fromkeys(citation["section"] for citation in walk.citations)
+        changes = [each for key in cited for each in self._amendments[key] if each.day > (walk.as_of or date.min)]
+        too_early = [self._first_wordings[key] for key in walk.too_early if key in self._first_wordings]
+        return WalkView(walk, False, changes, [each for each in too_early if each.effective > (walk.as_of or date.max)])
+
+    @cached_property
+    def _amendments(self) -> dict[str, list[Amendment]]:
+        """By section ID. They are looked up whenever an answer is shown, so an old answer warns of a new change too."""
+        found = defaultdict(list)
+        cited = [citation for walk in self.walks if not walk.trial for citation in walk.citations]
+        if cited:
+            reader = Reader.of(self.viewer)
+            announced = reader.announced().filter(document__key__in={citation["document"] for citation in cited})
+            wordings = list(announced.select_related("document").defer("text"))
+            for each in amendments(reader, wordings, {citation["section"] for citation in cited}):
+                found[each.section.key].append(each)
+        return found
+
+    @cached_property
+    def _first_wordings(self) -> dict[int, Revision]:
+        return Reader.of(self.viewer).first_wordings({key for walk in self.walks for key in walk.too_early})
 
 
 @dataclass(frozen=True)
 class WalkView:
     walk: Walk
     masked: bool
+    amendments: list[Amendment] = field(default_factory=list)  # Of the sections that it cites.
+    first_wordings: list[Revision] = field(default_factory=list)  # Of documents that came after the day asked about.
 
     @property
     def answer(self) -> str:
@@ -128,10 +195,39 @@ class WalkView:
 
     @property
     def notice(self) -> str:
+        """All that goes with the answer, as text."""
+        warnings = [f"{text} {settings.URL}{url}" if url else text for text, url in self.warnings]
+        return "\n".join(filter(None, [self.outcome, *warnings]))
+
+    @property
+    def warnings(self) -> list[tuple[str, str]]:
+        """What the asker must know about days, whatever the navigator wrote. Each may have a page to read."""
+        found, early, today = [], defaultdict(list), timezone.localdate()
+        for revision in self.first_wordings:
+            text = _("Tadoru has no wording of “%(title)s” for that day: its first took effect on %(day)s.")
+            found.append((text % {"title": revision.title, "day": date_format(revision.effective)}, ""))
+        for number, citation in enumerate(self.citations if not self.walk.trial else (), 1):
+            if (day := date.fromisoformat(citation["effective"])) > today:
+                early[day].append(f"[{number}]")
+        for day, numbers in early.items():
+            text = _("Not today's rule: the wording in %(sources)s is not in force before %(day)s.")
+            found.append((text % {"sources": "".join(numbers), "day": date_format(day)}, ""))
+        headings = defaultdict(list)
+        for each in self.amendments:
+            headings[each.day, each.url].append((each.old or each.section).heading)
+        for (day, url), changed in headings.items():
+            text = _("An announced change to %(articles)s takes effect on %(day)s.")
+            found.append((text % {"articles": ", ".join(changed), "day": date_format(day)}, url))
+        return found
+
+    @property
+    def outcome(self) -> str:
+        """How the walk ended, if that needs saying."""
         if self.masked:
             return _("This answer drew on documents that are not open to you, so it is hidden.")
         if self.walk.status == Status.NOT_FOUND and self.walk.ending == Ending.PASSAGES:
-            return _("A keyword search found nothing on this in the regulations that you can read.")
+            nothing = _("A keyword search found nothing on this in the regulations that you can read.")
+            return "" if self.first_wordings else nothing
         return str(Ending(self.walk.ending).label) if self.walk.ending else ""
 
 

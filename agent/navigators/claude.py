@@ -128,7 +128,7 @@ class Dialogue:
         return bool(cited)
 
     def _resolve(self, text: str) -> tuple[str, list[Passage]]:
-        given = f"{self.opening.asked}\n{self.state.reader.day}"
+        given = "\n".join(map(str, [self.opening.asked, self.state.reader.day, *self.opening.days]))
         return resolve(NOT_FOUND.sub("", storable_text(text)).strip(), self.state.evidence, given)
 
     def _record_reply(self, reply: Message) -> Message:

@@ -15,9 +15,9 @@ from agent.audit import chain
 from agent.context import tools
 from agent.context.opening import Opening
 from agent.history.visibility import own_walks
-from agent.models import ASKED, Ending, Origin, Status, Walk
+from agent.models import ALSO_ASKED, ASKED, Ending, Origin, Status, Walk
 from agent.navigators import builtin
-from agent.state import Halt, WalkState, abort
+from agent.state import Halt, Trial, WalkState, abort
 from agent.walk import limits
 from knowledge import claude
 from knowledge.access import Reader
@@ -35,9 +35,10 @@ def ask(
     as_of: date | None = None,
     conversation: UUID | None = None,
     use_model: bool = True,
+    trial: Trial | None = None,
 ) -> Walk:
     """Walk to the end, and give the walk as it was stored."""
-    state = _begin(user, question, origin, as_of, conversation, "claude" if use_model else "builtin")
+    state = _begin(user, question, origin, as_of, conversation, "claude" if use_model else "builtin", trial)
     _run(state)
     return Walk.objects.get(pk=state.walk.pk)
 
@@ -78,7 +79,13 @@ def use_tool(user: User, name: str, arguments: dict[str, Any], *, origin: Origin
 
 
 def _begin(
-    user: User, question: str, origin: Origin, as_of: date | None, conversation: UUID | None, navigator: str
+    user: User,
+    question: str,
+    origin: Origin,
+    as_of: date | None,
+    conversation: UUID | None,
+    navigator: str,
+    trial: Trial | None = None,
 ) -> WalkState:
     key = uuid4()
     walk = Walk(
@@ -91,13 +98,15 @@ def _begin(
         origin=origin,
         navigator="builtin" if navigator == "claude" and not claude.configured() else navigator,
     )
-    reader = Reader.of(user, as_of)
+    reader = (trial.reader if trial else Reader.of)(user, as_of)
+    if trial:
+        trial.mark(walk)
     access = {"groups": sorted(user.groups.values_list("name", flat=True)), "folders": sorted(reader.folder_ids)}
     with transaction.atomic():
         limits.check(user, origin, tool_call=navigator == "client")
         walk.save(force_insert=True)
-        chain.append("asked", user.username, {**walk.columns(ASKED), "access": access}, walk)
-    return WalkState(walk, reader)
+        chain.append("asked", user.username, {**walk.columns(ASKED + ALSO_ASKED), "access": access}, walk)
+    return WalkState(walk, reader, trial)
 
 
 def _run(state: WalkState) -> None:

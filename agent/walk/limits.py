@@ -30,6 +30,13 @@ def clean_question(question: str) -> str:
     return question
 
 
+def check_trials(user: User) -> None:
+    """Running saved questions has a day's allowance of its own, since one press can ask hundreds."""
+    runs = Walk.objects.filter(user=user, started__date=timezone.localdate(), trial__isnull=False)
+    if not user.is_superuser and runs.aggregate(cost=Sum("cost", default=0.0))["cost"] >= settings.DAILY_SPEND:
+        raise OverLimit(_("You have used today's allowance for questions. It starts afresh tomorrow."))
+
+
 def check(user: User, origin: Origin, *, tool_call: bool = False) -> None:
     """Call this in the transaction that stores the walk, so that simultaneous questions are counted too."""
     if origin in (Origin.COMMAND, Origin.EVALUATION):  # The operator's own doing.

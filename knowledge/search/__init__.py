@@ -33,7 +33,7 @@ def search(reader: Reader, query: str, limit: int) -> list[Hit]:
     """The best sections, best first."""
     index = loading.current(reader)
     glossary = tuple(GlossaryEntry.objects.values_list("everyday", "official"))
-    ranking = rank(index, index.visible(reader.folder_ids, reader.day), parse(query, glossary), limit)
+    ranking = rank(index, index.visible(reader.folder_ids, reader.reached), parse(query, glossary), limit)
     sections = section_cache.sections(reader, ranking.scores)
     found = ((sections[key], score) for key, score in ranking.scores.items() if key in sections)
     return [Hit(section, score, score / ranking.scale, ranking.weights) for section, score in found]

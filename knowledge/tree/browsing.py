@@ -22,7 +22,7 @@ MOST_CHILDREN = 100  # Only a folder that is still being compiled, or is search-
 
 @dataclass(frozen=True)
 class TreeEntry:
-    id: str  # A node's handle.
+    id: str  # A node's handle, or the ID of a document that has no node.
     kind: str
     label: str
     guide: str  # One line.
@@ -33,7 +33,7 @@ class TreeEntry:
 
     @property
     def is_leaf(self) -> bool:
-        return self.id.startswith("s")
+        return bool(keys_in([self.id], "s"))
 
 
 def roots(reader: Reader) -> list[TreeEntry]:
@@ -60,6 +60,9 @@ def children(reader: Reader, ids: Iterable[str]) -> dict[str, list[TreeEntry]]:
         _drop_common_exceptions(siblings)
     entries = _without_folder_names(reader, _entries(reader, [node for nodes in shown.values() for node in nodes]))
     found = {id: [entries[node.pk] for node in nodes if node.pk in entries] for id, nodes in shown.items()}
+    for id, parent in parents.items() if (unfiled := _unfiled(reader)) else ():
+        listed = [parent, *(node for node in below[parent.pk] if node.folded)]
+        found[id] += [entry for node in listed if node.kind == Kind.FOLDER for entry in unfiled[node.folder_id]]
     sections = _sections(reader, documents.values())
     return found | {id: [*map(_section_entry, sections[key])] for id, key in documents.items() if key in sections}
 
@@ -117,6 +120,17 @@ def sections_under(reader: Reader, id: str) -> list[Section]:
     return list(reader.sections().filter(pk__in=leaves).order_by("position"))
 
 
+def _unfiled(reader: Reader) -> dict[int, list[TreeEntry]]:
+    """By folder, the documents that only the reader's outlook has in force, so that they have no node yet."""
+    found = defaultdict(list)
+    if reader.outlook.wordings:
+        filed = Node.objects.filter(kind=Kind.DOCUMENT, document=OuterRef("document"))
+        wordings = reader.revisions().filter(~Exists(filed), pk__any=reader.outlook.wordings).order_by("pk")
+        for title, folder, pk, key in wordings.values_list("title", "document__folder", "document", "document__key"):
+            found[folder].append(TreeEntry(key, Kind.DOCUMENT, title, "", folder, pk, key))
+    return found
+
+
 def _paths_to(reader: Reader, starts: Collection[int]) -> dict[int, list[TreeEntry]]:
     """For each node's key, the entries from the reader's root down to it."""
     nodes = {node.pk: node for node in _readable(reader, Node.objects.above(starts))}
@@ -155,11 +169,11 @@ def _readable(reader: Reader, nodes: QuerySet[Node]) -> list[Node]:
 
 
 def _in_force(reader: Reader, node: Node) -> bool:
-    return node.revision is None or node.revision.in_force(reader.day)
+    return node.revision is None or reader.has_in_force(node.revision)
 
 
 def _entries(reader: Reader, nodes: Sequence[Node]) -> dict[int, TreeEntry]:
-    """Guides describe today's wording, so the entries for any other day have only labels."""
+    """Guides describe today's wording, so the entries for an earlier day have only labels."""
     today = reader.day >= timezone.localdate()
     others = _sections(reader, [node.document_id for node in nodes if node.document_id and not _in_force(reader, node)])
     entries = {}

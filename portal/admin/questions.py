@@ -32,7 +32,9 @@ RESULTS = {
 
 def results() -> dict[int, str]:
     questions = SavedQuestion.objects.select_related("latest", "previous")
-    light = questions.only("gold", "latest__status", "latest__cited", "previous__status", "previous__cited")
+    light = questions.only(
+        "gold", "lost_score", "latest__status", "latest__cited", "previous__status", "previous__cited"
+    )
     return {question.pk: saved.outcome(question) for question in light}
 
 
@@ -84,7 +86,7 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
     list_select_related = ("asker", "latest", "previous")
     list_filter = (ResultFilter,)
     search_fields = ("question",)
-    actions = ("rerun",)
+    actions = ("rerun", "accept")
     change_list_template = "admin/questions.html"
 
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> forms.Field | None:
@@ -93,6 +95,11 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
     @admin.action(description=_("Ask the selected questions again"))
     def rerun(self, request: Any, questions: QuerySet[SavedQuestion]) -> None:
         _rerun(request, questions)
+
+    @admin.action(description=_("Accept the answers that got worse"))
+    def accept(self, request: Any, questions: QuerySet[SavedQuestion]) -> None:
+        count = saved.accept(request.user, questions)
+        messages.success(request, _("Accepted: %d. Later answers are compared with these.") % count)
 
     @admin.display(description=_("Result"))
     def result(self, question: SavedQuestion) -> str:
@@ -104,7 +111,7 @@ class QuestionAdmin(SuperuserAdmin[SavedQuestion]):
         missed = [key for key in question.gold if question.latest and key not in question.latest.cited]
         return format_html_join("", "<div><code>{}</code></div>", zip(missed))
 
-    @admin.display(description=_("Last two answers"), ordering="latest__started")
+    @admin.display(description=_("Latest answer, and the one it is compared with"), ordering="latest__started")
     def asked(self, question: SavedQuestion) -> str:
         walks = filter(None, (question.latest, question.previous))
         return format_html_join("", '<div><a href="{}">{}</a></div>', map(_link, walks))

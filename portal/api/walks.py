@@ -27,7 +27,9 @@ router = Router(tags=["Questions"])
 
 class Question(Body):
     question: str = Field(examples=["How many days of paid leave do I get?"])
-    as_of: Day | None = Field(None, description="Answer from the wording that was in force on this earlier day.")
+    as_of: Day | None = Field(
+        None, description="Answer from the wording in force on this day. Only editors may name a future one."
+    )
     conversation: UUID | None = Field(None, description="An earlier answer's conversation, to follow it up.")
 
 
@@ -48,7 +50,9 @@ class Answer(Schema):
     question: str
     status: Status
     navigator: str
-    notice: str = Field(description="A sentence to show with the answer, such as that no model wrote it.")
+    notice: str = Field(
+        description="Lines to show with the answer: that no model wrote it, or that a rule will change."
+    )
     answer: str = Field(description="Markdown. [1] is the first citation; ⟦12⟧ is a figure that no citation backs.")
     citations: list[Citation]
 

@@ -21,6 +21,7 @@ from agent.walk import asking
 from agent.walk.limits import OverLimit
 from knowledge.access import folder_ids
 from knowledge.errors import NotFound, Refused
+from knowledge.models import Level
 from portal import sample
 from portal.guard import SignedIn
 from portal.pages.turns import turns
@@ -50,7 +51,9 @@ def ask(request: SignedIn, conversation: UUID | None = None) -> HttpResponse:
         except Refused as refusal:
             form.add_error(None, str(refusal))
             status = 429 if isinstance(refusal, OverLimit) else 400
-    context: dict[str, object] = {"form": form, "today": timezone.localdate()}
+    context: dict[str, object] = {"form": form}
+    if not folder_ids(request.user, Level.EDIT):
+        context["last_day"] = timezone.localdate()
     if walks:
         context |= {"turns": turns(request.user, walks), "running": walks[-1].status == Status.RUNNING}
         return render(request, "portal/pages/conversation.html", context, status=status)

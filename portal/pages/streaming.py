@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import AsyncIterator
+from datetime import date
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
-from django.utils import translation
+from django.urls import reverse
+from django.utils import timezone, translation
 
 from agent.history.visibility import own_walks
 from agent.models import Walk
@@ -38,6 +41,13 @@ def events(request: SignedIn, pk: UUID) -> StreamingHttpResponse:
     return event_stream(_html_events(request, walk, translation.get_language()))
 
 
+def _url(walk: Walk, citation: dict[str, Any]) -> str:
+    """A wording that is not yet in force gets its link with the finished answer."""
+    if date.fromisoformat(citation["effective"]) > timezone.localdate():
+        return reverse("conversation", args=[walk.conversation])
+    return citation_url(citation)
+
+
 async def _html_events(request: SignedIn, walk: Walk, language: str | None) -> AsyncIterator[str]:
     yield "retry: 1000\n\n"
     answer, shown = "", set[tuple[str, str]]()
@@ -48,7 +58,8 @@ async def _html_events(request: SignedIn, walk: Walk, language: str | None) -> A
                 message = KEEP_ALIVE
             elif step.kind in ("text", "restart"):
                 answer = answer + step.text if step.kind == "text" else ""
-                message = event("answer", answer_html(answer, list(map(citation_url, step.data.get("citations", [])))))
+                urls = [_url(walk, citation) for citation in step.data.get("citations", [])]
+                message = event("answer", answer_html(answer, urls))
             elif step.kind == "ended":
                 message = event("ended", (await with_database(partial(turn, request, walk.pk))).text)
             elif lines := [line for line in dict.fromkeys(activity(step)) if line not in shown]:

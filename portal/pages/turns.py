@@ -7,15 +7,18 @@ from datetime import date
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from agent.history.announced import announced_url
 from agent.history.steps import Place, StepView, routes
 from agent.history.visibility import WalkView, WalkVisibility
 from agent.models import Ending, Review, Status, Walk
 from knowledge.access import Reader
-from knowledge.models import Folder
+from knowledge.models import ChangeSet, Folder, Revision
 from portal.pages.passages import citation_url, outdated
 from portal.rendering import answer_html, answer_text
 
@@ -27,7 +30,7 @@ MOST_NAMED = 2  # Of the sections that one step read in one branch. The rest are
 class Turn:
     walk: Walk
     seen: WalkView
-    sources: list[dict[str, Any]]  # The citations, each with its `url` and whether it has `changed`.
+    sources: list[dict[str, Any]]  # The citations, each with its `url` and whether it has `changed` or is `early`.
     activity: list[tuple[str, str]]
     contacts: list[Folder]
     review: Review | None
@@ -41,13 +44,19 @@ class Turn:
         return any(source["changed"] for source in self.sources)
 
     @property
+    def looks_ahead(self) -> bool:
+        return (self.walk.as_of or date.min) > timezone.localdate(self.walk.started)
+
+    @property
     def clipboard_text(self) -> str:
         sources = [
             _("[%(number)d] %(heading)s, paragraph %(paragraph)d (%(document)s, effective %(effective)s)")
             % (source | {"number": number})
             for number, source in enumerate(self.sources, 1)
         ]
-        return "\n".join([answer_text(self.seen.answer), "", *sources]).strip()
+        return "\n".join(
+            [answer_text(self.seen.answer), "", *(text for text, _url in self.seen.warnings), *sources]
+        ).strip()
 
 
 def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
@@ -55,6 +64,7 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
     seen, steps = [visibility.view(walk) for walk in walks], routes(visibility, walks)
     cited = {citation["section"] for view in seen for citation in view.citations}
     stale = outdated(reader, reader.past_sections().filter(key__in=cited))
+    early = _early_urls(reader, seen)
     reviews = Review.objects.in_bulk([walk.pk for walk in walks])
     unanswered = [walk for walk in walks if walk.status == Status.NOT_FOUND or walk.ending == Ending.UNGROUNDED]
     contacts = _contacts(reader, {walk: steps[walk.pk] for walk in unanswered})
@@ -62,7 +72,10 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
         Turn(
             view.walk,
             view,
-            [_source(citation, stale) for citation in view.citations],
+            [
+                _source(citation, stale, early.get((view.walk, citation["document"], citation["revision"])))
+                for citation in view.citations
+            ],
             list(dict.fromkeys(line for step in steps[view.walk.pk] for line in activity(step))),
             contacts.get(view.walk, []),
             reviews.get(view.walk.pk),
@@ -97,9 +110,38 @@ def short_labels(place: Place) -> list[str]:
     return labels
 
 
-def _source(citation: dict[str, Any], stale: set[tuple[str, int]]) -> dict[str, Any]:
+def _early_urls(reader: Reader, seen: list[WalkView]) -> dict[tuple[Walk, str, int], str]:
+    """Where each cited wording that has not taken effect can be read, by walk, document ID and revision number."""
+    walks = [view.walk for view in seen if view.citations and (view.walk.coming or view.walk.trial)]
+    if not walks:
+        return {}
+    wordings = Revision.objects.filter(pk__any={key for walk in walks for key in walk.coming})
+    announced, urls = set(reader.announced().filter(pk__in=wordings).values_list("pk", flat=True)), {}
+    for revision in wordings.exclude(pk__in=reader.history()).select_related("document").defer("text"):
+        if revision.pk in announced:
+            url = announced_url(revision)
+        elif reader.user.is_staff:
+            url = reverse("admin:knowledge_document_detail", args=[revision.document_id, revision.number])
+        else:  # An editor without the admin's pages has only the API for this wording.
+            url = reverse("library")
+        urls[revision.document.key, revision.number] = url
+    tried = ChangeSet.objects.only("pk").in_bulk([walk.trial["change_set"] for walk in walks if walk.trial])
+    found = {}
+    for walk in walks:
+        for key, number in ((citation["document"], citation["revision"]) for citation in walk.citations):
+            if walk.trial and not number:
+                pk = walk.trial["change_set"]
+                page, args = ("detail", [pk]) if pk in tried else ("changelist", [])
+                found[walk, key, number] = reverse(f"admin:knowledge_changeset_{page}", args=args)
+            elif (key, number) in urls:
+                found[walk, key, number] = urls[key, number]
+    return found
+
+
+def _source(citation: dict[str, Any], stale: set[tuple[str, int]], early_url: str | None) -> dict[str, Any]:
     return citation | {
-        "url": citation_url(citation),
+        "url": early_url or citation_url(citation),
+        "early": bool(early_url),
         "effective": date.fromisoformat(citation["effective"]),
         "changed": (citation["section"], citation["revision"]) in stale,
     }

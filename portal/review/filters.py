@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from agent.history.visibility import readable_by, reviewable_walks
+from agent.history.visibility import REHEARSALS, TESTS, readable_by, reviewable_walks
 from agent.models import Origin, Status, Walk
 from knowledge.access import Reader
 from portal.pages.passages import outdated
@@ -67,7 +67,7 @@ class WalkFilter(forms.Form):
         if not self.is_valid():
             return walks.none()
         chosen = self.cleaned_data
-        walks = walks.filter(origin=chosen["origin"]) if chosen["origin"] else walks.exclude(origin=Origin.EVALUATION)
+        walks = walks.filter(origin=chosen["origin"]) if chosen["origin"] else walks.exclude(TESTS)
         if chosen["person"]:
             walks = walks.filter(username__iexact=unicodedata.normalize("NFKC", chosen["person"]))
         if chosen["since"]:
@@ -86,7 +86,7 @@ class WalkFilter(forms.Form):
         if chosen["cited"]:
             citing = _citing(Reader.of(reviewer), chosen["cited"], chosen["outdated"])
             walks = walks.filter(citing, readable_by(reviewer))
-        return walks
+        return walks.exclude(REHEARSALS) if chosen["outdated"] else walks
 
 
 def local_time(day: date, at: time) -> datetime:

@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 
 from agent.audit import chain
 from agent.history.steps import routes
-from agent.history.visibility import WalkVisibility, readable_by, reviewable_walks
-from agent.models import Origin, Status, Walk
+from agent.history.visibility import REHEARSALS, WalkVisibility, readable_by, reviewable_walks
+from agent.models import Status, Walk
 from knowledge.access import Reader, folder_ids
 from knowledge.models import Level
 from knowledge.tree import browsing
@@ -49,9 +49,9 @@ FIGURES = {
 def statistics(request: SignedIn) -> HttpResponse:
     period = PERIODS.get(request.GET.get("days", ""), 30)
     days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(period))]
-    # Leave out what no person asked: evaluation runs, and the single tool calls of MCP clients.
+    # Leave out what nobody asked in earnest: tests, trials, and the single tool calls of MCP clients.
     walks = reviewable_walks(request.user).filter(started__gte=local_time(days[0], time.min), status__in=OUTCOMES)
-    walks = walks.exclude(origin=Origin.EVALUATION).exclude(navigator="client")
+    walks = walks.exclude(REHEARSALS).exclude(navigator="client")
     unanswered = list(walks.filter(status=Status.NOT_FOUND).order_by("-started").only("question", "started")[:LATEST])
     topics = [[unanswered[n] for n in group] for group in by_topic([walk.question for walk in unanswered])[:ROWS]]
     chain.append("statistics.viewed", request.user.username, {"days": period})

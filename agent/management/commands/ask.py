@@ -22,7 +22,11 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("question")
         parser.add_argument("--as", dest="user", required=True, metavar="USER")
-        parser.add_argument("--as-of", metavar="DATE", help="answer from the wording in force on a past day")
+        parser.add_argument(
+            "--as-of",
+            metavar="DATE",
+            help="answer from the wording in force on a past day or, for editors, a coming one",
+        )
         parser.add_argument("--conversation", type=UUID, help="follow up on an earlier walk's conversation")
         parser.add_argument("--json", action="store_true", help="print the walk record")
 

@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -27,7 +28,7 @@ class Copy:
     index: Index = field(default_factory=Index)
 
     def covers(self, reader: Reader) -> bool:
-        return self.epoch == reader.epoch and self.since <= reader.day
+        return self.epoch == reader.epoch and self.since <= reader.reached
 
 
 _copy = Copy()
@@ -36,6 +37,19 @@ _lock = threading.Lock()
 
 def current(reader: Reader) -> Index:
     """An index that holds all that the reader may read, and other people's folders too: mask it before use."""
+    return _with_outlook(reader) if reader.outlook.documents else _stored(reader)
+
+
+@lru_cache(2)
+def _with_outlook(reader: Reader) -> Index:
+    """It shares the stored index's arrays, and nobody else searches it."""
+    index = _stored(reader).without(reader.outlook.documents)
+    rows = Section.objects.filter(revision__any=reader.outlook.wordings).values_list(*PLACE, *CONTENT)
+    entries = [_entry(row)._replace(effective=date.min, until=date.max) for row in rows]
+    return index.plus(entries) if entries else index
+
+
+def _stored(reader: Reader) -> Index:
     global _copy
     with _lock:
         if not _copy.covers(reader) or _copy.version < reader.version:
@@ -46,7 +60,7 @@ def current(reader: Reader) -> Index:
 def _refreshed(copy: Copy, reader: Reader) -> Copy:
     index, since = copy.index, copy.since
     if not copy.covers(reader):
-        since = reader.day if reader.day >= timezone.localdate() else date.min
+        since = reader.reached if reader.day >= timezone.localdate() else date.min
     wanted = Section.objects.filter(revision__in=Revision.objects.published(date.max).filter(until__gt=since))
     if copy.covers(reader) and not index.mostly_replaced():
         # A write that lands between the two queries has a later version than the reader's, so it is read again.
