@@ -16,6 +16,7 @@ from agent.history.announced import Amendment, amendments
 from knowledge.access import Reader
 from knowledge.models import Revision, Section
 from knowledge.parsing.dates import MONTHS
+from knowledge.parsing.numerals import amount
 from knowledge.search import Hit
 from knowledge.search.keyword.query import FILLER_WORDS
 from knowledge.search.keyword.ranking import WEAK
@@ -29,21 +30,22 @@ INSTRUCTION = (
 )
 
 WHEN = re.compile(
-    rf"(?<!\d)(1[0-2]|0?[1-9])月|\b(?:in|from|on|this|next|after|of) (?:\d\w* )?({MONTHS.replace(' ', '|')})\b"
+    r"(?<!\d)(1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九])月"
+    rf"|\b(?:in|from|on|this|next|after|of) (?:\d\w* )?({MONTHS.replace(' ', '|')})\b"
     r"|来年度?|[新次]年度|来月|来期|今後|これから|改[定正訂]後"
     r"|\bnext (?:fiscal )?(?:year|month)|\bsoon\b|\bin (?:the )?future"
 )
-# Not 住所変更 or "How do I change my address?", and not what has changed already.
+# Not 住所変更の手続き or "How do I change my address?", and not what has changed already.
 WHAT_CHANGES = re.compile(
     r"[変か]わ(?:ります|りそう|る(?:の|ん|こと|点|ところ|予定|か|って|\W*$))|(?:変更|改[定正訂])"
-    r"(?:点|内容|の内容|の?予定|され(?:ます|る)|にな(?:ります|る)|[はが]あ(?:ります|る))"
+    r"(?:点|内容|の内容|の?予定|され(?:ます|る)|にな(?:ります|る)|[はが]あ(?:ります|る)|(?:は|について)?\W*$)"
     r"|\b(?:is|are|['’]s|be)\b[^.?]{0,60}\bchanging\b|\b(?:will|going to)\b(?! (?:i|we)\b)[^.?]{0,60}\bchanged?\b"
     r"|\b(?:what|which|any|upcoming|coming|announced|planned) (?:\w+ )?(?:changes|amendments|revisions)\b"
-    r"|\bwhat(?: is|['’]s| will be) (?:new|different)\b"
+    r"|^changes\b|\bwhat(?: is|['’]s| will be) (?:new|different)\b"
 )
 # What such a question says that names no subject.
 NO_SUBJECT = re.compile(
-    r"[変か]わ[りる]|変更点?|改[定正訂]点?|内容|予定|ところ|規[程則定]|ルール|制度|会社|社内|以降|令和|年度|\d+[年月日]?"
+    r"[変か]わ[りる]|変更点?|改[定正訂]点?|内容|予定|ところ|規[程則定]|ルール|制度|会社|社内|以降|令和|年度|\d+[年月日]?|一日"
     r"|\b(?:chang|amend|revis|announc|plan|rule|regulation|polic|compan|start|effect|\d)\w*"
     r"|\b(?:new|different|(?:up)?coming|takes?)\b"
 )
@@ -61,7 +63,7 @@ class Shown(NamedTuple):
 class Coming:
     shown: list[Shown] = field(default_factory=list)
     more: list[Revision] = field(default_factory=list)  # The wordings that change more than is shown.
-    general: bool = False  # The question names no subject, so these are the whole answer.
+    general: bool = False  # The question names no subject, or only a regulation, so these are the whole answer.
 
     @classmethod
     def asked_about(cls, reader: Reader, question: str, hits: Sequence[Hit]) -> Self:
@@ -74,11 +76,13 @@ class Coming:
             return cls()
         found = amendments(reader, announced[:MOST_WORDINGS])
         subject = set(content_words(NO_SUBJECT.sub(" ", WHEN.sub(" ", question)))) - FILLER_WORDS
-        if not (general := about_change and not subject):
-            found = _on_subject(found, subject, hits)
-        month = when and (int(when[1]) if when[1] else when[2] and MONTHS.split().index(when[2]) + 1)
+        named = [each for each in found if about_change and _holds(each.revision.title, subject)]
+        found, general = named or _on_subject(found, subject, hits), bool(named)
+        month = when and (amount(when[1]) if when[1] else when[2] and MONTHS.split().index(when[2]) + 1)
         shown, more = _fit([each for each in found if each.day.month == month] or found)
-        return cls(shown, [*more, *(announced[MOST_WORDINGS:] if general else ())][:MOST_NAMED], general)
+        return cls(
+            shown, [*more, *(announced[MOST_WORDINGS:] if general and not subject else ())][:MOST_NAMED], general
+        )
 
     def excerpt(self) -> Excerpt:
         excerpt = Excerpt()
@@ -109,12 +113,12 @@ def _place(passage: Passage) -> int:
 def _on_subject(found: list[Amendment], subject: set[str], hits: Sequence[Hit]) -> list[Amendment]:
     """Those of the sections that match best today, and those that hold every word of the subject, as a new one may."""
     best = {hit.section.key for hit in hits[:BEST_HITS] if hit.strength >= max(WEAK, hits[0].strength / 2)}
+    texts = {each: "\n".join([each.section.heading, *each.section.paragraphs]) for each in found}
+    return [each for each in found if each.section.key in best or (subject and _holds(texts[each], subject))]
 
-    def holds_subject(section: Section) -> bool:
-        text = folded("\n".join([section.heading, *section.paragraphs]))
-        return bool(subject) and all(word in text for word in subject)
 
-    return [each for each in found if each.section.key in best or holds_subject(each.section)]
+def _holds(text: str, words: set[str]) -> bool:
+    return all(word in folded(text) for word in words)
 
 
 def _fit(found: list[Amendment]) -> tuple[list[Shown], list[Revision]]:

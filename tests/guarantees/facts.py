@@ -29,6 +29,8 @@ class Paper:
     folder: str
     wordings: dict = field(default_factory=dict)  # Each marker's effective date, in days from today.
     withdrawn: bool = False
+    announced: set = field(default_factory=set)
+    drafts: list = field(default_factory=list)  # Discarded ones too.
 
 
 class Facts:
@@ -54,7 +56,15 @@ class Facts:
             case "leave", person, group:
                 self.groups[person].discard(group)
             case "write", key, folder, word, days, *_:
-                self.documents.setdefault(key, Paper(folder)).wordings[word] = days
+                paper = self.documents.setdefault(key, Paper(folder))
+                paper.wordings[word] = days
+                paper.announced = set() if days > 0 else paper.announced  # All that are to come share one day.
+            case "draft", key, folder, word:
+                self.documents.setdefault(key, Paper(folder)).drafts.append(word)
+            case "announce", key, word:
+                self.documents[key].announced.add(word)
+            case "retract" | "cancel", key:
+                self.documents[key].announced.clear()
             case "move", key, folder:
                 self.documents[key].folder = folder
             case "withdraw", key, withdrawn:
@@ -69,15 +79,20 @@ class Facts:
         return bool(folder) and (folder == other or self.lies_in(self.folders[folder].parent, other))
 
     def known(self, person, *, withdrawn=False, editing=False):
-        """The markers that a reader may see. Editors also see what is withdrawn or not yet in force."""
+        """The markers that a reader may see. Editors also see what is withdrawn, drafted or unannounced."""
+        if person == "root":
+            return {*self.markers()}
         found = {name for name in self.folders if self.level(person, name)}
         for key, paper in self.documents.items():
             edits = editing and self.level(person, paper.folder) >= EDIT
             words = [word for word, days in paper.wordings.items() if days <= 0 or edits]
+            words += paper.drafts if edits else []
             if words and paper.folder in found and (edits or withdrawn or not paper.withdrawn):
                 found |= {key, title_of(key), *words}
+            if paper.announced and paper.folder in found and not paper.withdrawn:
+                found |= {key, *paper.announced}
         return found
 
     def markers(self):
-        words = [word for paper in self.documents.values() for word in paper.wordings]
+        words = [word for paper in self.documents.values() for word in (*paper.wordings, *paper.drafts)]
         return [*self.folders, *self.documents, *map(title_of, self.documents), *words]

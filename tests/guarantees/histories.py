@@ -33,6 +33,8 @@ class History:
         self.add(("compile",))
         for _ in range(rounds):
             self.round()
+        for sealed in (False, True, False):
+            self.look_ahead(sealed)
         self.add(("compile",), self.question("insider"), self.question("employee"), self.change(), self.change())
 
     def round(self):
@@ -54,6 +56,17 @@ class History:
             case 4:
                 self.add(self.question(self.random.choice(["employee", "insider"])))
 
+    def look_ahead(self, sealed):
+        """A wording is scheduled and another is drafted. People ask about them, and either may be called off."""
+        pick = self.random.choice
+        self.write(sealed, new=self.chance(0.3), days=30)
+        _verb, key, folder, word, *_rest = self.steps[-1]
+        self.add(("announce", key, word), ("ask what changes", "insider"), ("ask what changes", "employee"))
+        self.add(("ask ahead", "manager"), ("ask ahead", "root"), *pick([[], [("retract", key)], [("cancel", key)]]))
+        key, word = self.name("k", sealed) if self.chance(0.5) else key, self.name("w")
+        folder = folder if sealed else pick([folder, self.folders(False)[1]])
+        self.add(("draft", key, folder, word), ("try", key, word), *pick([[], [("discard", key, word)]]))
+
     def new_folder(self, sealed):
         name = self.name("f", sealed)
         parent = self.random.choice([None, *self.folders(False) * 2, *(self.folders(True) if sealed else ())])
@@ -64,11 +77,11 @@ class History:
         group = "Board" if sealed else self.random.choice(["Staff", "HR", "HR", "Audit"])
         self.add(("folder", name, parent, restricted), ("grant", name, group, READ))
 
-    def write(self, sealed, new):
+    def write(self, sealed, new, days=None):
         pick, known = self.random.choice, self.documents(sealed)
         key = self.name("k", sealed) if new or not known else pick(known)
         folder = pick(self.folders(sealed) + self.folders(sealed)[:2] * 2)  # Crowded folders get topics.
-        days = pick([-60, -20, 0, 30] if key in known else [-90, -90, -90, -90, 0, 30])
+        days = days or pick([-60, -20, 0, 30] if key in known else [-90, -90, -90, -90, 0, 30])
         shape = pick([1, 1, 2, 5]), self.words(4), title_of(pick([key, *self.facts.documents]))
         self.add(("write", key, folder, self.name("w"), days, *shape, next(self.suffixes)))
 
@@ -107,7 +120,7 @@ class History:
         return [name for name in self.facts.folders if (name in self.sealed) == sealed]
 
     def documents(self, sealed):
-        return [key for key in self.facts.documents if (key in self.sealed) == sealed]
+        return [key for key, paper in self.facts.documents.items() if paper.wordings and (key in self.sealed) == sealed]
 
     def words(self, count):
         return " ".join(self.random.choices(WORDS, k=count))
@@ -133,4 +146,7 @@ class History:
             parent = facts.folders[name].parent
             steps += [("grant", name, "Staff", READ), ("reparent", name, parent if parent in known else None)]
         writes = [step for step in self.steps if step[0] == "write" and step[1] in known]
-        return steps + [("write", key, facts.documents[key].folder, *rest) for _, key, _, *rest in writes]
+        steps += [("write", key, facts.documents[key].folder, *rest) for _, key, _, *rest in writes]
+        return steps + [
+            ("announce", key, word) for _, key, _, word, *_ in writes if word in facts.documents[key].announced
+        ]

@@ -2,29 +2,33 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import timedelta
 from io import BytesIO
+from unittest.mock import patch
 from zipfile import ZipFile
 
 from asgiref.sync import async_to_sync
 from django.test import Client, TestCase
 from django.utils import timezone
 
+from agent.evaluation.trials import run
 from agent.history.steps import walk_record
-from agent.models import Origin, Walk
+from agent.models import Origin, SavedQuestion, TrialResult, Walk
 from agent.walk import asking
 from knowledge.access import Reader, folder_ids
-from knowledge.models import Document, Folder, Level, Revision, Section
+from knowledge.errors import Refused
+from knowledge.models import Change, Document, Folder, Level, Revision, Section
 from knowledge.models.tree import Node
 from knowledge.tree.export import output
 from portal.accounts import tokens
 from tests.company import group
 from tests.guarantees.facts import MANAGE
 from tests.guarantees.histories import WORDS
-from tests.guarantees.world import CONVERSATION, MISSING_KEY, Leak, check, folder, scratch
+from tests.guarantees.world import CONVERSATION, MISSING_KEY, WHAT_CHANGES, Leak, ahead, check, folder, scratch
 
 NOWHERE = "00000000-0000-4000-8000-000000000000"
-_NOISE = re.compile(r'name="csrfmiddlewaretoken" value="\w+"')
+_NOISE = re.compile(r'name=\\?"csrfmiddlewaretoken\\?" value=\\?"\w+\\?"')
 _OWN_GUESSES = re.compile(r'ids(?:"|&quot;): \[[^\]]*\]')  # The IDs that the model asked for, shown back in its steps.
 
 
@@ -45,7 +49,8 @@ class Visit:
         return address, self._text(self._client(address).get(address))
 
     def post(self, address, data, **options):
-        with self.world.listening(self.person), TestCase.captureOnCommitCallbacks(execute=True):
+        editing = address.startswith("/admin/")
+        with self.world.listening(self.person, editing), TestCase.captureOnCommitCallbacks(execute=True):
             response = self._client(address).post(address, data, **options)
         return address, self._text(response)
 
@@ -86,6 +91,35 @@ def model(visit):
         visit.world.gossip.ids = []
 
 
+def coming(visit):
+    """What is changing, and how things will stand then, with the model and without."""
+    yield from visit.probe(visit.keys, f"/api/documents/{{}}?as_of={ahead()}")
+    for question, day in ((WHAT_CHANGES, None), (visit.question, ahead())):
+        for use_model in (True, False):
+            with suppress(Refused):
+                with visit.world.listening(visit.person, editing=bool(day)):
+                    walk = asking.ask(visit.user, question, origin=Origin.COMMAND, as_of=day, use_model=use_model)
+                yield f"coming {day} {use_model}", json.dumps(walk_record(visit.user, walk))
+
+
+def trials(visit):
+    """Each open change set is tried, with a question and with saved ones, which are in their asker's words."""
+    insider, papers = visit.world.people["insider"], visit.world.facts.documents
+    known = " ".join(sorted(visit.world.facts.known("insider")))
+    for key in papers:
+        SavedQuestion.objects.create(question=f"The rule? {known.upper()}", asker=insider, gold=[key])
+    for pk, version in Change.objects.filter(revision__state="draft").values_list("change_set", "change_set__version"):
+        address = f"/admin/knowledge/changeset/{pk}/trial/"
+        form = {"version": version, "day": ahead(), "question": "What is the rule on leave?"}
+        with patch("agent.evaluation.saved.current_app"):
+            yield from (visit.post(address, form | {button: ""}) for button in ("ask", "run"))
+        with visit.world.listening(visit.person, editing=True):
+            for result in TrialResult.objects.filter(after=None):
+                run(result.pk)
+        where, text = visit.get(address)
+        yield where, text.lower()
+
+
 def builtin(visit):
     for words in (visit.question, "rule on leave and travel", "Article 1"):
         walk = asking.ask(visit.user, words, origin=Origin.COMMAND, use_model=False)
@@ -110,9 +144,8 @@ def sources(visit):
 def api(visit):
     yield from map(visit.get, ["/api/folders", "/api/documents", f"/api/documents?as_of={visit.past}"])
     yield from visit.probe(_folders(), "/api/documents?folder={}")
-    future = timezone.localdate() + timedelta(40)
     yield from visit.probe(
-        visit.keys, *(f"/api/documents/{{}}{q}" for q in ("", f"?as_of={visit.past}", f"?as_of={future}"))
+        visit.keys, *(f"/api/documents/{{}}{q}" for q in ("", f"?as_of={visit.past}", f"?as_of={ahead()}"))
     )
     yield from visit.probe(visit.keys, "/api/sections/{}", "/api/sections/{}%231")
     yield visit.send("/api/ask/stream", {"question": visit.question, "conversation": CONVERSATION})
@@ -149,10 +182,12 @@ def history(visit):
 
 def review(visit):
     pages = "/review/", "/review/statistics/", "/review/revisions/", "/api/walks?everyone=true"
+    pages += ("/review/?origin=trial",)
     yield from map(visit.get, pages)
-    for pk in Walk.objects.filter(origin=Origin.PORTAL).values_list("pk", flat=True):
+    for pk in Walk.objects.filter(origin__in=(Origin.PORTAL, Origin.TRIAL)).values_list("pk", flat=True):
         yield from map(visit.get, [f"/review/walks/{pk}/", f"/api/walks/{pk}"])
     yield from (visit.post("/review/export/", {"format": kind}) for kind in ("csv", "jsonl"))
+    yield visit.post("/review/export/?origin=trial", {"format": "jsonl"})
 
 
 def review_filters(visit):
@@ -165,6 +200,7 @@ def review_filters(visit):
 def admin(visit):
     lists = "folder/", "folder/add/", "document/", "document/add/", "document/references/", "upload/", "upload/add/"
     lists += "document/?q=Rules", "document/?state=withdrawn", "document/?state=scheduled", "node/", "node/queue/"
+    lists += "changeset/", "changeset/?state=draft"
     yield from map(visit.get, ["/admin/", *(f"/admin/knowledge/{page}" for page in lists)])
     for name, field in (("document", "folder"), ("revision", "document"), ("node", "document"), ("folder", "parent")):
         yield visit.get(f"/admin/autocomplete/?app_label=knowledge&model_name={name}&field_name={field}")
@@ -175,6 +211,9 @@ def admin(visit):
     documents = list(Document.objects.values_list("pk", "key"))
     yield from visit.probe(documents, *(f"/admin/knowledge/document/{page}" for page in pages))
     yield from visit.probe(list(_listings().items()), "/admin/knowledge/node/{}/", missing=f"n{MISSING_KEY}")
+    changes = Change.objects.values_list("change_set", "document__key", "revision__title", "revision__state")
+    sets = [(pk, title if state == "draft" else key) for pk, key, title, state in changes]
+    yield from visit.probe(sets, "/admin/knowledge/changeset/{}/", "/admin/knowledge/changeset/{}/trial/")
 
 
 def forgery(visit):
@@ -210,7 +249,9 @@ def inspect(world, person, surface):
     facts, found = world.facts, []
     # Reviewers must see what people were told, even if it has since been withdrawn.
     known = facts.known(
-        person, withdrawn=surface in (review, review_filters), editing=surface in (admin, forgery, sources)
+        person,
+        withdrawn=surface in (review, review_filters),
+        editing=surface in (admin, coming, forgery, sources, trials),
     )
     if (
         surface is history

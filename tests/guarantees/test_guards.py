@@ -16,7 +16,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 
 from agent.models import Walk
-from knowledge.models import Document, Folder, Level
+from knowledge.models import Change, Document, Folder, Level, Revision
 from knowledge.models.tree import Node
 from tests.guarantees import surfaces
 from tests.guarantees.facts import MANAGE, READ
@@ -44,6 +44,10 @@ RESTRICT, MOVE, WITHDRAW = ("restrict", PAY, True), ("move", TRAVEL, SECRET), ("
 REVOKE, ASK = ("grant", RULES, "Staff", None), ("ask", "employee", "leave")
 CROWD = ("write", PLAN, SECRET, "zqwmmm", 0, 40, "bonus bonus bonus bonus", "zqtbbb", "")
 IMPORT = ("import", "zqfmmm", RULES, "Board", "zqkmmm", "zqwmmm")
+TOLD = [("announce", LEAVE, "zqwccc"), ("ask what changes", "employee")]
+RETRACT, JOIN = ("retract", LEAVE), ("join", "manager", "Audit")
+TRIED = [("draft", TRAVEL, RULES, "zqwnnn"), ("try", TRAVEL, "zqwnnn")]
+OWN_DRAFT = ("draft", OLD, TEAM, "zqwnnn")
 
 
 def every_folder(*arguments):
@@ -85,9 +89,31 @@ GUARDS = {
     "future revisions": (
         "knowledge.models.documents.Revisions.published", lambda real, rows, day: real(rows, day.max), [],
         "employee library"),
-    "no future as-of": (
-        "knowledge.access.Reader.of", lambda real, user, day=None: replace(now := real(user), day=day or now.day), [],
-        "employee api"),
+    "stored wordings stop at today": (
+        "knowledge.access.Reader.reached", property(lambda reader: reader.day),
+        [JOIN, ("write", "zqkmmm", RULES, "zqwmmm", 30, 1, "leave leave bonus salary", "zqtbbb", "")],
+        "manager coming"),
+    "a future day shows what is edited or announced": (
+        "knowledge.access._known_to", lambda *_: Q(pk__isnull=False), [JOIN], "manager coming"),
+    "unannounced wordings": (
+        "knowledge.access.Reader.announced", lambda real, reader: Revision.objects.filter(title__startswith="zqw"), [],
+        "employee coming"),
+    "a retraction in mid-walk": (
+        "agent.state.hidden_wordings", lambda *_: Revision.objects.none(), [TOLD[0], ("during", TOLD[1], RETRACT)], ""),
+    "own history after a retraction": (
+        "agent.history.visibility._closed", lambda *_: {}, [*TOLD, RETRACT], "employee history"),
+    "follow-ups after a cancellation": (
+        "knowledge.access.hidden_wordings", lambda *_: Revision.objects.none(), [*TOLD, ("cancel", LEAVE), ASK], ""),
+    "future-day walks in the log": (
+        "agent.history.visibility._closed", lambda *_: {},
+        [("grant", SECRET, "Audit", READ), ("ask ahead", "root")], "reviewer review"),
+    "trials in the log": (
+        "agent.history.visibility.reviewable_walks", lambda *_: Walk.objects.all(),
+        [*TRIED, ("discard", TRAVEL, "zqwnnn")], "reviewer review"),
+    "change sets keep to their editors": (
+        "knowledge.access.changes_for", lambda *_: Change.objects.all(), [JOIN, TRIED[0]], "manager admin"),
+    "the words of saved questions": (
+        "agent.evaluation.trials.open_askers", lambda real, user, askers: askers, [OWN_DRAFT], "manager trials"),
     "folder names": (
         "knowledge.access.Reader.folders", for_every_folder, [], "employee library"),
     "editors keep to their folders": (

@@ -9,9 +9,9 @@ from tests.guarantees.surfaces import inspect
 from tests.guarantees.world import new_world
 
 TOUR = {
-    "employee": ("history", "model", "builtin", "library", "sources", "api", "mcp", "skills"),
+    "employee": ("history", "model", "coming", "builtin", "library", "sources", "api", "mcp", "skills"),
     "reviewer": ("review", "review_filters"),
-    "manager": ("admin", "sources", "forgery"),
+    "manager": ("admin", "coming", "trials", "sources", "forgery"),
 }
 
 
@@ -20,7 +20,7 @@ def test_nothing_forbidden_appears(db, seed):
     with new_world() as world:
         for step in History(seed).steps:
             world.do(step)
-            if step[0] not in ("folder", "grant", "write", "ask"):
+            if not step[0].startswith(("folder", "grant", "write", "ask", "try")):
                 inspect(world, "employee", surfaces.skills)  # It holds every guide.
         seen = {
             (person, name): inspect(world, person, getattr(surfaces, name)) for person in TOUR for name in TOUR[person]

@@ -8,7 +8,7 @@ from tests.guarantees.histories import History, seeds
 from tests.guarantees.transcripts import compare, transcript
 from tests.guarantees.world import new_world
 
-READING = ("model", "library", "skills")
+READING = ("model", "coming", "library", "skills")
 
 
 @pytest.mark.parametrize("seed", seeds())
@@ -24,7 +24,7 @@ def test_folders_that_were_always_forbidden_make_no_difference(db, seed):
 @pytest.mark.parametrize("seed", seeds())
 def test_what_became_forbidden_leaves_no_trace_after_a_full_compile(db, seed):
     history, seen = History(seed, rounds=3), []
-    unpinned = [step for step in history.calm() if step[0] not in ("pin", "ask")]
+    unpinned = [step for step in history.calm() if not step[0].startswith(("pin", "ask", "try"))]
     for steps in ([step[2] if step[0] == "during" else step for step in unpinned], history.only_for("employee")):
         with new_world() as world:
             world.gossip.reliable = True

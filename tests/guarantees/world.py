@@ -1,5 +1,6 @@
 """Plays a history on the real product, inside a transaction that is rolled back."""
 
+import re
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import count
@@ -15,13 +16,15 @@ from django.utils import timezone
 
 from agent.history import remarks
 from agent.models import Origin
+from agent.state import Trial
 from agent.walk import asking
 from knowledge.actions.folders import save_folder, set_grant
-from knowledge.changes import publishing
+from knowledge.changes import approval, planning, publishing
 from knowledge.changes.dating import Wording
 from knowledge.changes.importing import Import
 from knowledge.changes.publishing import publish
-from knowledge.models import ContentVersion, Document, Folder, Source
+from knowledge.models import ChangeSet, ContentVersion, Document, Folder, Revision, Source
+from knowledge.models.announcements import Announcement
 from knowledge.models.tree import GROUPS, Kind, Node
 from knowledge.parsing.drafts import File
 from knowledge.tree.compiling import compile_now
@@ -33,6 +36,8 @@ from tests.messages_api import MessagesAPI
 
 FIRST_KEY, MISSING_KEY = 700001, 799999  # Keys of one length cost the same share of a budget in any world.
 CONVERSATION = uuid4()
+EARLIER = re.compile(r"<earlier[^>]*>Q: .*?</earlier>", re.DOTALL)
+WHAT_CHANGES = "What is changing?"
 
 
 class Leak(AssertionError):
@@ -146,35 +151,56 @@ class World:
                 self.do(slow)
                 self._cut_in()
             case "ask", person, words:
-                self._ask(person, words)
+                self._ask(person, f"What of {words}?")
+            case "ask what changes", person:
+                self._ask(person, WHAT_CHANGES)
+            case "ask ahead", person:
+                self._ask(person, "What is the rule?", as_of=ahead())
+            case "announce", key, word:
+                Announcement.objects.create().revisions.add(Revision.objects.get(title=f"{word} Rules"))
+            case "retract", key:
+                Announcement.objects.filter(revisions__document__key=key).update(retracted=True)
+            case "cancel", key:
+                publishing.cancel(root, Revision.objects.in_force(ahead()).get(document__key=key))
+            case "draft", key, place, word:
+                document = Document.objects.filter(key=key).first() or Document(key=key, folder=folder(place))
+                text = f"## Article 1 {word}\n\n1. The {word} rule on leave."
+                planning.add_wordings(root, planning.start(root), [Wording(document, f"{word} Rules", text, ahead())])
+            case "try", _, word:
+                asking.ask(root, f"The {word} rule?", origin=Origin.TRIAL, as_of=ahead(), trial=Trial(_drafting(word)))
+            case "discard", _, word:
+                approval.discard(root, _drafting(word))
             case _:
                 raise ValueError(step)
 
     @contextmanager
-    def listening(self, person):
+    def listening(self, person, editing=False):
         """Check each request that is made for a person, by their rights at that very moment."""
         heard, before = [], self.gossip.on_request
 
         def listen(request):
-            heard.append((shown(request), self.facts.known(person)))
+            text, facts = shown(request), self.facts
+            # A follow-up carries what an editor was rightly told of a wording that has not taken effect.
+            heard.append((text, facts.known(person, editing=True), facts.known(person, editing=editing)))
             before(request)
 
         self.api.cache.clear()
         with patch.object(self.gossip, "on_request", listen):
             yield
-        for text, known in heard:
-            check(f"{person}'s model", text, known)
+        for text, carried, known in heard:
+            check(f"{person}'s model", text, carried)
+            check(f"{person}'s model", EARLIER.sub("", text), known)
             self.requests[person].append(text)
 
     def _cut_in(self):
         while self.interruptions:
             self.do(self.interruptions.pop())
 
-    def _ask(self, person, words):
+    def _ask(self, person, question, as_of=None):
         """Each question follows up on the one before, and people quote the answer in their remarks."""
         user = self.people[person]
-        with self.listening(person):
-            walk = asking.ask(user, f"What of {words}?", origin=Origin.PORTAL, conversation=CONVERSATION)
+        with self.listening(person, editing=bool(as_of)):
+            walk = asking.ask(user, question, origin=Origin.PORTAL, conversation=CONVERSATION, as_of=as_of)
         assert walk.ending in ("complete", "access_changed"), walk.ending
         remarks.give_feedback(user, walk, False, walk.answer[:500])
         remarks.add_note(self.people["root"], walk, f"It said: {walk.answer[:500]}")
@@ -213,6 +239,15 @@ def check(where, text, known):
     for found in MARKER.finditer(text):
         if found[0] not in known:
             raise Leak(f"{where} gives away {found[0]}: …{text[max(found.start() - 200, 0) : found.end() + 100]}…")
+
+
+def ahead():
+    """A day on which all that is scheduled is in force."""
+    return timezone.localdate() + timedelta(40)
+
+
+def _drafting(word):
+    return ChangeSet.objects.get(revisions__title=f"{word} Rules")
 
 
 def folder(name):
