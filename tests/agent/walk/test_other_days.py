@@ -4,7 +4,6 @@ import json
 from datetime import date, timedelta
 
 import pytest
-from django.test import Client
 from django.utils import timezone
 
 from agent.audit.verification import verify
@@ -20,6 +19,7 @@ from tests.agent.changing import APRIL, DAYS, NEW_LEAVE, NEW_TRAVEL, PARKING, an
 from tests.agent.walking import ask, citing, marker, seen
 from tests.company import LEAVE, folder, write
 from tests.messages_api import tool_use
+from tests.portal.admin.desk import Desk
 
 DAY = f"April 1, {APRIL.year}"
 
@@ -85,6 +85,7 @@ def test_an_answer_says_that_its_article_will_change(company, model):
     notice = walk_record(company.employee, ask(company.employee, DAYS))["notice"]
     assert f"Article 1 Annual leave takes effect on {DAY}. /changes/leave?revision=2" in notice
     assert view(company.employee, earlier).notice == notice
+    assert "27" in Desk(company.employee).get(notice.split()[-1])
     assert "27 days" not in seen(model.requests[-1])
     model.respond = citing("doctor")
     assert not view(company.employee, ask(company.employee, "sick leave note")).notice
@@ -181,9 +182,7 @@ def test_what_is_no_longer_announced_is_hidden_again(company, model, undoing):
     model.respond = lambda request: "NOT_FOUND"
     ask(company.employee, "What is changing?", conversation=first.conversation)
     assert not [words for words in ("27 days", "33 days") if words in seen(model.requests[-1])]
-    browser = Client()
-    browser.force_login(company.employee)
-    assert "27 days" not in browser.get(f"/conversations/{first.conversation}/").text
+    assert "27 days" not in Desk(company.employee).get(f"/conversations/{first.conversation}/").html
 
 
 def test_an_unannounced_wording_between_does_not_show_through(company):
