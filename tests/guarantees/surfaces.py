@@ -130,7 +130,7 @@ def library(visit):
     yield from map(visit.get, ["/", "/regulations/", f"/regulations/?q={visit.question}", "/regulations/?q=bonus rule"])
     yield from visit.probe(_folders(), "/regulations/{}/")
     pages = "/documents/{}", "/documents/{}?revision=1", "/documents/{}?revision=2", "/changes/{}"
-    yield from visit.probe(visit.keys, *pages)
+    yield from visit.probe(visit.keys, *pages, "/changes/{}?revision=1", "/changes/{}?revision=2")
     for key, section in Section.objects.filter(position=0).values_list("revision__document__key", "key").distinct():
         if "#" in section:
             yield from visit.probe([(key, key)], "/excerpts/{0}?section={0}%23" + section.partition("#")[2])

@@ -48,5 +48,5 @@ def test_or_until_a_superuser_accepts_it(company, worse):
 
 def test_the_migration_brings_back_what_a_second_run_erased(worse):
     SavedQuestion.objects.update(previous=worse.latest, lost_score=0)
-    import_module("agent.migrations.0006_lost_scores").restore(apps, None)
+    import_module("agent.migrations.0007_lost_scores").restore(apps, None)
     assert run(worse) == "worse"

@@ -21,5 +21,5 @@ def restore(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agent", "0005_trials")]
+    dependencies = [("agent", "0006_trials")]
     operations = [migrations.RunPython(restore, migrations.RunPython.noop)]

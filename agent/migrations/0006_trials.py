@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('agent', '0004_default_permissions'),
+        ('agent', '0005_erasing'),
         ('knowledge', '0006_revision_states'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
