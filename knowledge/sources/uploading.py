@@ -122,10 +122,9 @@ def answer(user: User, upload: Upload, picks: Mapping[int, int]) -> None:
                 answers |= options[picks[position]]["answers"]
         if upload.active or not answers:
             raise Refused(_("This upload is not waiting for that. Look at it again."))
-        for position, choices in answers.items():
-            upload.answers[position] = (
-                upload.answers.get(position, {}) | choices | ({"revises": ""} if "new" in choices else {})
-            )
+        for file, choices in answers.items():
+            taken_back = {"revises": ""} if "new" in choices else {}
+            upload.answers[file] = upload.answers.get(file, {}) | taken_back | choices
         _requeue(user, upload, set(map(int, answers)))
 
 
