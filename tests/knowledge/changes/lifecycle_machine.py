@@ -47,6 +47,7 @@ class Clock:
 class Plan:
     """A change that somebody has previewed, saved as a draft or submitted."""
 
+    subject: object  # Its text, or the kind of change. Tadoru merges two plans that are the same.
     effect: Callable[[], object]  # What it does to the model.
     edition: int
     day: date
@@ -159,7 +160,8 @@ class Office:
             start = given or self.model.stated_start(text, self.today)
             last = self.model.kept_end(start or self.today)
             number = self.ways.document.revisions.filter(title=text.title, text=markdown(text), number__gt=0)[0].number
-            with self.proposing(f"restore {text} on {given}", lambda: self.publish(text, start, last), start, last):
+            step = f"restore {text} on {given}"
+            with self.proposing(step, lambda: self.publish(text, start, last), start, last, text=text):
                 self.ways.restore(number, given)
 
     def cancel(self):
@@ -206,6 +208,9 @@ class Office:
         text, own_day = file.text, given or file.front_matter
         start = None if now else start or own_day or self.model.stated_start(text, self.today)
         choices = {name: str(day) for name, day in {"effective": given, "ends": last}.items() if day}
+        # "Upload a new version". Without it, nothing links a first file to a hand-written document of another title.
+        if way in FILE_WAYS and self.texts and (self.chance(0.2) or not (self.file or self.has_title(text))):
+            choices["revises"] = self.ways.document.key
         meant = {"start": start, "corrects": corrects, "idle": idle}
 
         def answer(options):
@@ -229,7 +234,7 @@ class Office:
 
         meant["last"] = last or self.model.kept_end(start or self.today, corrects)
         step = f"{what} by {way}: {file}, {choices}"
-        with self.proposing(step, effect, start, meant["last"], corrects) as plan:
+        with self.proposing(step, effect, start, meant["last"], corrects, text) as plan:
             if way == "editor":
                 page = self.ways.editor(text, given, meant["last"], corrects and self.number_of(corrects))
                 if self.patient and self.chance(0.5):
@@ -254,9 +259,13 @@ class Office:
     # From a plan to its publication.
 
     @contextmanager
-    def proposing(self, step, effect, start=None, last=None, corrects=None):
+    def proposing(self, step, effect, start=None, last=None, corrects=None, text=None):
         """What is done within is published at once, or leaves a preview or a change set to be decided."""
         self.note(step)
+        subject = text or step.split()[0]
+        for earlier in [each for each in self.plans if each.subject == subject]:
+            self.plans.remove(earlier)
+            self.discard(earlier)
         current, known = self.model.latest(self.today), set(self.open_sets())
 
         def outdated():
@@ -264,7 +273,7 @@ class Office:
                 return corrects.start <= self.today
             return not start and (self.model.latest(self.today) is not current or (last or self.today) < self.today)
 
-        yield (plan := Plan(effect, self.edition, self.today, outdated))
+        yield (plan := Plan(subject, effect, self.edition, self.today, outdated))
         plan.change_set = next((pk for pk in self.open_sets() if pk not in known), None)
         if not (plan.page or plan.change_set):
             changed = self.apply(plan)
@@ -292,9 +301,13 @@ class Office:
                 self.send_on(plan.change_set)
             if plan.change_set in self.open_sets():
                 assert stale, self.head.open("knowledge_changeset_detail", plan.change_set)
-                self.head.open("knowledge_changeset_detail", plan.change_set).press("Discard")
+                self.discard(plan)
         if not stale:
             self.apply(plan)
+
+    def discard(self, plan):
+        if plan.change_set:
+            self.head.open("knowledge_changeset_detail", plan.change_set).press("Discard")
 
     def send_on(self, pk):
         change_set = ChangeSet.objects.get(pk=pk)
@@ -329,6 +342,9 @@ class Office:
 
     def is_news(self, day):
         return all(text.states != day for text in self.texts)
+
+    def has_title(self, text):
+        return self.ways.document.title == text.title
 
     def states_alone(self, wording):
         return sum(each.text.states == wording.text.states for each in self.model.wordings) == 1

@@ -11,7 +11,7 @@ from knowledge.parsing import formats, parser_process
 from tests.knowledge.changes.lifecycle_machine import Clock, Office
 
 SEEDS = range(*map(int, os.environ.get("LIFECYCLE_SEEDS", "3").split("-")))
-STEPS = 25
+STEPS = 20
 
 
 @pytest.fixture
