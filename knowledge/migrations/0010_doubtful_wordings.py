@@ -24,8 +24,6 @@ def raise_review_items(apps, schema_editor):
         started = [each for each in history if each.effective <= today]
         current = started[-1] if started else history[0]
         items += [ReviewItem(kind="hidden", document_id=pk, cause=each) for each in hidden_files(started)]
-        if any(each.number < current.number for each in history[len(started) :]) and started:
-            items.append(ReviewItem(kind="undone", document_id=pk, cause=current))
         if not current.origin.rpartition("/")[2]:  # The rows of a list often share a title.
             current.name = editions.stem(current.origin.partition("/")[2].rpartition("/")[0])
             by_title[current.folder, editions.plain(current.title)].append(current)

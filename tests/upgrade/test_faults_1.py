@@ -121,6 +121,11 @@ def test_what_is_doubtful_is_left_to_a_person(tadoru):
         f" FROM knowledge_reviewitem item JOIN ({REVISIONS}) ON knowledge_revision.id = cause_id"
     )
     assert sorted(items) == sorted(REVIEW_ITEMS)
+    undoing = f"SELECT key, number FROM {REVISIONS} JOIN knowledge_reviewitem ON undone_by_id = knowledge_revision.id"
+    assert tadoru.sql(undoing) == [("overtaken", 2)]
+    with Visitor(tadoru.address) as admin:
+        page = admin.sign_in("admin", PASSWORD).get("/admin/knowledge/reviewitem/")
+    assert "The upgrade corrected when a revision is in force." in page.text
 
 
 def test_references_follow_the_cleaned_paragraphs(tadoru):
