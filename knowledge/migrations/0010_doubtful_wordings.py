@@ -63,10 +63,13 @@ def saved(revision):
 def may_be_editions(one, other):
     if one.digest == other.digest:
         return True
-    if editions.are_siblings(one.name, other.name) or any(editions.names_a_month(each.name) for each in (one, other)):
+    if editions.names_a_month(one.name) or editions.names_a_month(other.name):
         return False
-    named_alike = one.name and other.name and not editions.differ(one.name, other.name)
-    return named_alike or editions.overlap(one.text, other.text) >= ALIKE
+    first, second = set(editions.words(one.name)), set(editions.words(other.name))
+    if first and first == second:
+        return True
+    two_offices = first & second and first - second and second - first  # Like 旅費_東京 and 旅費_大阪.
+    return not two_offices and editions.overlap(one.text, other.text) >= ALIKE
 
 
 def restart_previews(apps, schema_editor):
