@@ -4,6 +4,7 @@ python -m benchmarks.erasing
 """
 
 import time
+from contextlib import suppress
 from threading import Event, Thread
 
 from benchmarks.stage import stage
@@ -19,6 +20,7 @@ def main() -> None:
     from agent.models import ASKED, ENDED, Origin, Record, Walk
     from agent.walk.asking import ask
     from agent.walk.erasing import erase
+    from knowledge.errors import Refused
     from tests.company import Company
 
     company = Company()
@@ -58,7 +60,8 @@ def main() -> None:
     def keep_asking() -> None:
         while not done.wait(0.2):
             started = time.perf_counter()
-            ask(company.outsider, "annual leave", origin=Origin.COMMAND)
+            with suppress(Refused):  # The erasure overtook it.
+                ask(company.outsider, "annual leave", origin=Origin.COMMAND)
             waits.append(time.perf_counter() - started)
         connection.close()
 
