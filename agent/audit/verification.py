@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from agent.audit import checkpoint, vouchers
 from agent.audit.chain import storable
-from agent.models import ASKED, ENDED, Record, Status, Walk
+from agent.models import ALSO_ASKED, ALSO_ENDED, ASKED, ENDED, Record, Status, Walk
 from knowledge.database import snapshot
 from knowledge.errors import Refused
 
 MOST_FAULTS = 100
 BATCH = 500
+_DEFAULTS: dict[str, Any] = Walk().columns(ALSO_ASKED + ALSO_ENDED)
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,11 @@ def _removed(first: int, last: int) -> str:
 
 
 def agrees(walk: Walk | None, record: Record) -> bool:
-    columns = storable(walk.columns(ASKED if record.kind == "asked" else ENDED)) if walk else {}
-    return bool(columns) and columns.items() <= record.data.items()
+    if walk is None:
+        return False
+    names, later = (ASKED, ALSO_ASKED) if record.kind == "asked" else (ENDED, ALSO_ENDED)
+    # A record from before a column existed stands for its default.
+    return storable(walk.columns(names + later)).items() <= (_DEFAULTS | record.data).items()
 
 
 def _unrecorded_walks() -> Iterator[str]:

@@ -8,13 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent.history.steps import Line
 from agent.models import Record, Walk
 from knowledge.changes.erasing import ERASED, Scope
-from knowledge.models import Section
+from knowledge.models import Document, Section
 from knowledge.models.tree import Kind, Node
 
 HANDLE = re.compile(r"\b[sn]\d+\b", re.ASCII)
@@ -24,12 +25,21 @@ WORD = re.compile(r"[a-z0-9]+|(?=([^\W\da-z_]{2}))")  # Japanese is compared two
 Data = dict[str, Any]
 
 
+def documents_of(scope: Scope) -> set[int]:
+    """The keys that walks know it by. A draft that was tried, discarded and uploaded again had another."""
+    key = [scope.document.key]
+    named = Q(steps__data__summary__read__contains=key) | Q(steps__data__summary__listed__contains=key)
+    trials = Walk.objects.filter(named, trial_folders__contains=[scope.document.folder_id])
+    shown = set[int]().union(*trials.values_list("documents", flat=True))
+    discarded = shown.difference(Document.with_drafts.filter(pk__any=shown).values_list("pk", flat=True))
+    return discarded | {each.document_id for each in scope.revisions}
+
+
 class Redactor:
-    """Give it a conversation's walks in order, before the document is deleted or after."""
+    """Make it before the document is deleted, and give it a conversation's walks in order."""
 
     def __init__(self, scope: Scope) -> None:
-        self.document, self.key = scope.document.pk, scope.document.key
-        self.documents = {each.document_id for each in scope.revisions}
+        self.key, self.documents = scope.document.key, documents_of(scope)
         self.kept_numbers = {each.number for each in scope.kept} - {0}
         self.titles = {each.title for each in scope.revisions} & scope.names
         self.since, self.folders, self.names = scope.since, scope.folders, scope.names
@@ -44,7 +54,7 @@ class Redactor:
         new, removed, given_text = {}, [], False
         for record in records:
             new[record] = data = dict(record.data)
-            if "lines" in data and record.at >= self.since:
+            if "lines" in data and (record.at >= self.since or walk.trial):  # It may have tried an earlier draft.
                 lines, own = self._erase_inputs(walk, record, data)
                 removed += lines
                 given_text |= own
@@ -120,10 +130,10 @@ class Redactor:
                 data[name] = ERASED
 
     def _cites(self, walk: Walk, citation: Data) -> bool:
-        return self._is_erased(citation["document"], citation["revision"]) and self.document in walk.documents
+        return self._is_erased(citation["document"], citation["revision"]) and bool(self.documents & {*walk.documents})
 
     def _is_erased(self, key: str, number: int) -> bool:
-        return key == self.key and number not in self.kept_numbers
+        return number not in self.kept_numbers if key == self.key else key in self.names and not number
 
     def _names(self, value: object) -> bool:
         return not self.names.isdisjoint(_strings(value))

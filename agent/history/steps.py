@@ -136,7 +136,7 @@ def _masked_lines(visibility: WalkVisibility, walk: Walk, lines: list[list[Any]]
         _text, folder, document, derived, guide = Line(*line)
         if guide and folder in visibility.masked_folders[walk.pk]:
             return False
-        return visibility.sees_answer(walk) if derived else visibility.allows(folder, document)
+        return visibility.sees_answer(walk) if derived else visibility.allows(folder, document, walk)
 
     # A run of hidden lines becomes one mask, which gives away no count.
     runs = groupby(lines, visible)
@@ -146,7 +146,7 @@ def _masked_lines(visibility: WalkVisibility, walk: Walk, lines: list[list[Any]]
 def _places(visibility: WalkVisibility, walk: Walk, stored: list[dict[str, Any]]) -> list[Place]:
     def visible(_id: str, _label: str, folder: int, document: int | None) -> bool:
         masked = document is None and folder in visibility.masked_folders[walk.pk]
-        return visibility.allows(folder, document) and not masked
+        return visibility.allows(folder, document, walk) and not masked
 
     return [
         Place(place["action"], [(node[0], node[1]) for node in place["trail"] if visible(*node)], place["section"])

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from agent.audit.rewriting import Rewriter
 from agent.audit.verification import agrees
-from agent.history.redaction import Data, Redactor
+from agent.history.redaction import Data, Redactor, documents_of
 from agent.models import Ending, Record, Review, SavedQuestion, Status, Walk
 from agent.state import abort
 from knowledge.changes import erasing
@@ -111,9 +111,9 @@ def erase(user: User, pk: int, reason: str, numbers: Collection[int] = (), basis
 
 def _exposed(scope: Scope) -> QuerySet[Walk]:
     """The walks that were shown the document, or something of a folder whose guides drew on it."""
-    shown = Q(documents__overlap=[each.document_id for each in scope.revisions])
-    # A walk that had already started can have come upon it.
-    recent = Walk.objects.filter(started__gt=scope.since - timedelta(days=1))
+    shown = Q(documents__overlap=list(documents_of(scope)))
+    # A walk that had already started can have come upon it, and a trial upon an earlier draft of it.
+    recent = Walk.objects.filter(Q(started__gt=scope.since - timedelta(days=1)) | Q(shown, trial__isnull=False))
     return recent.filter(shown | Q(folders__overlap=list(scope.folders)))
 
 

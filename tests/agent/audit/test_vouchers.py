@@ -89,6 +89,11 @@ def test_postgres_still_refuses_other_changes(company, walk, statement):
         sql(statement)
 
 
+def test_a_column_that_older_records_lack_is_checked_too(walk):
+    tamper("UPDATE agent_walk SET coming = '{1}'")
+    assert "no longer agrees" in verify().faults[0]
+
+
 def test_purges_before_and_after(db, settings):
     with days_ago(90):
         company = Company()

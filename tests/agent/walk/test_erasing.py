@@ -15,6 +15,7 @@ from agent.audit.verification import verify
 from agent.evaluation import saved
 from agent.history import remarks
 from agent.models import Ending, Origin, Record, SavedQuestion, Status, Walk
+from agent.state import Trial
 from agent.walk import asking
 from agent.walk.asking import use_tool
 from agent.walk.erasing import erase
@@ -214,6 +215,34 @@ def test_a_document_that_is_only_a_draft_is_erased(firm):
     upload(firm.admin, firm.rules, {"zqfile.md": PAYROLL}, preview=True)
     call_command("erase_document", "zqfile", "--as=admin", "--reason=Mistake", "--yes")
     assert not traces()
+
+
+def test_trials_of_it_and_of_its_discarded_draft_are_erased(firm, model):
+    def previewed_and_tried():
+        job = upload(firm.admin, firm.rules, {"zqfile.md": PAYROLL}, preview=True)
+        for use_model in (True, False):
+            walk = ask(firm.admin, QUESTION, origin=Origin.TRIAL, trial=Trial(job.change_set), use_model=use_model)
+            assert "zqperson" in walk.answer
+        return job
+
+    model.respond = citing("410,000", "It is zqperson")
+    uploading.discard(firm.admin, previewed_and_tried())
+    uploading.confirm(firm.admin, previewed_and_tried())
+    erase(firm.admin, Document.objects.get(key="zqfile").pk, "Mistake")
+    check_erased(firm, model)
+
+
+def test_an_announced_revision_that_was_tried_and_asked_about_is_erased(firm, model):
+    day = timezone.localdate() + timedelta(days=30)
+    job = upload(firm.admin, firm.rules, {"zqfile.md": PAYROLL}, preview=True, revises="leave", effective=str(day))
+    walks = [ask(firm.admin, QUESTION, origin=Origin.TRIAL, as_of=day, trial=Trial(job.change_set), use_model=False)]
+    uploading.confirm(firm.admin, job)
+    announce(firm.admin, [firm.leave.revisions.get(number=2).pk])
+    walks += [ask(firm.employee, "What changes are coming?", use_model=False)]
+    walks += [ask(firm.admin, QUESTION, as_of=day, use_model=False)]
+    assert all("zq" in walk.answer for walk in walks)
+    erase(firm.admin, firm.leave.pk, "Mistake", [2])
+    check_erased(firm, model)
 
 
 def test_a_running_walk_cannot_write_it_back(firm, model):
