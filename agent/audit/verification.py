@@ -18,7 +18,7 @@ from knowledge.errors import Refused
 
 MOST_FAULTS = 100
 BATCH = 500
-_DEFAULTS: dict[str, Any] = Walk().columns(ALSO_ASKED + ALSO_ENDED)
+_DEFAULTS = Walk().columns(ALSO_ASKED + ALSO_ENDED)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def agrees(walk: Walk | None, record: Record) -> bool:
         return False
     names, later = (ASKED, ALSO_ASKED) if record.kind == "asked" else (ENDED, ALSO_ENDED)
     # A record from before a column existed stands for its default.
-    return storable(walk.columns(names + later)).items() <= (_DEFAULTS | record.data).items()
+    recorded: dict[str, Any] = _DEFAULTS | record.data
+    return storable(walk.columns(names + later)).items() <= recorded.items()
 
 
 def _unrecorded_walks() -> Iterator[str]:
