@@ -20,6 +20,7 @@ from knowledge.access import change_sets_for, editable_documents, folder_ids
 from knowledge.changes.announced import unannounced_corrections
 from knowledge.models import ChangeSet, Document, Folder, Grant, Level
 from knowledge.models.uploads import Upload
+from knowledge.references.reviewing import count_open
 from knowledge.tree import pins, status
 from portal.admin.base import render
 from portal.admin.changes import waiting_for
@@ -87,6 +88,8 @@ def _alerts(user: User) -> Iterator[Alert]:
         "warning",
         to_announce,
     )
+    to_review = reverse("admin:knowledge_reviewitem_changelist")
+    yield Alert(count_open(user), _("Passages to review after a change"), "warning", to_review)
     yield Alert(uploads.filter(asking=True).count(), _("Uploads with a question for you"), "warning", to_uploads)
     yield Alert(previewed.count(), _("Uploads waiting for you to publish them"), "warning", to_uploads)
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")

@@ -95,7 +95,7 @@ async function copy(button) {
 }
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest(".turn a, [data-copy]");
+  const target = event.target.closest('.turn a[href^="/documents/"], [data-copy]');
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (target.dataset.copy) return copy(target);
   event.preventDefault();
