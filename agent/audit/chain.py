@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.audit import checkpoint
-from agent.models import Ending, Record, Walk
+from agent.models import Record, Walk
 from knowledge.database import fetch
 from knowledge.errors import Refused
 
@@ -42,8 +42,6 @@ def extend(records: Sequence[Record]) -> None:
         fetch("SELECT pg_advisory_xact_lock(%(lock)s)", lock=_LOCK)
         number, previous = Record.objects.values_list("number", "seal").last() or (0, "")
         _check_key(previous)
-        if records[0].kind == "asked" and records[0].walk:
-            _check_no_erasure(records[0].walk)
         for record in records:
             record.number = number = number + 1
             record.at = timezone.now()
@@ -86,12 +84,6 @@ def _mac(key: str, content: str) -> str:
 @cache
 def _key_id(key: str) -> str:
     return _mac(key, "key id")[:8]
-
-
-def _check_no_erasure(walk: Walk) -> None:
-    """A question that was kept waiting by an erasure would be answered from what was cached before it."""
-    if Record.objects.filter(kind="log.erased", at__gt=walk.started).exists():
-        raise Refused(str(Ending.ACCESS_CHANGED.label))
 
 
 def _check_key(last_seal: str) -> None:

@@ -98,7 +98,8 @@ def _begin(
         origin=origin,
         navigator="builtin" if navigator == "claude" and not claude.configured() else navigator,
     )
-    reader = (trial.reader if trial else Reader.of)(user, as_of)
+    new_reader = trial.reader if trial else Reader.of
+    reader = new_reader(user, as_of)
     if trial:
         trial.mark(walk)
     access = {"groups": sorted(user.groups.values_list("name", flat=True)), "folders": sorted(reader.folder_ids)}
@@ -106,7 +107,7 @@ def _begin(
         limits.check(user, origin, tool_call=navigator == "client")
         walk.save(force_insert=True)
         chain.append("asked", user.username, {**walk.columns(ASKED + ALSO_ASKED), "access": access}, walk)
-    return WalkState(walk, reader, trial)
+    return WalkState(walk, new_reader(user, as_of), trial)  # Afresh, since an erasure may have held up the log.
 
 
 def _run(state: WalkState) -> None:

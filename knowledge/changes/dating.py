@@ -57,7 +57,8 @@ class Dating:
     """`settle` fills in the other fields. It raises a Question where a file's day cannot be told."""
 
     wording: Wording
-    history: list[Any]  # Oldest first, with the drafts of the same change set. Each has `file`, its source's name.
+    # Oldest first, with the same change set's drafts. Each has its `file` name, and the key of any `correction`.
+    history: list[Any]
     day: date | None = None  # None is the day of publishing.
     quote: str = ""  # The document's words that gave the day.
     ends: date | None = None
@@ -97,23 +98,34 @@ class Dating:
 
     def _repeated_file(self) -> Revision | None:
         """The same file again must neither undo a later wording nor move a scheduled one."""
-        wording, name = self.wording, self.wording.source.name if self.wording.source else ""
+        name = self.wording.source.name if self.wording.source else ""
         files = (each for each in self.history if each.file)
         last = max(files, key=lambda each: each.source_id, default=None)  # A restored wording has an old file.
-        last_live = max((each.pk for each in self.live), default=0)
-        for each in reversed(self.history):
-            # A file that was corrected before its day counts for as long as the correction does.
-            if each.digest != wording.digest or each.state == State.CANCELLED or each.pk > last_live:
-                continue
-            given = wording.effective or (wording.dated if each.dated_by else None)
-            if given not in (None, each.effective) or wording.ends not in (None, each.ends):
-                continue
-            if each.state == State.SUPERSEDED and wording.effective:
-                continue
-            is_last = each.file and last and each.source_id == last.source_id
-            if is_last or each in self.scheduled or (last and each.file == name != last.file):
+        for each in filter(self._repeats, reversed(self.history)):
+            is_last_file = last and each.source_id == last.source_id
+            is_former_file = last and each.file == name != last.file  # It still lies beside its successor.
+            if is_last_file or is_former_file or each in self.scheduled:
                 return each  # type: ignore[no-any-return]
         return None
+
+    def _repeats(self, revision: Revision) -> bool:
+        """Whether the file has this revision's text, and no other dates."""
+        wording = self.wording
+        if revision.digest != wording.digest or wording.ends not in (None, revision.ends):
+            return False
+        if wording.effective:
+            return revision in self.live and revision.effective == wording.effective
+        moved = wording.dated and revision.dated_by and wording.dated != revision.effective
+        return not moved and self._counts(revision)
+
+    def _counts(self, revision: Any) -> bool:
+        """One that was corrected before its day counts for as long as its correction does."""
+        if revision.state != State.SUPERSEDED:
+            return revision in self.live
+        later = [each for each in self.history if each.number > revision.number]
+        named = [each for each in later if each.pk == revision.correction]
+        corrections = named or [each for each in later if each.effective == revision.effective]
+        return bool(corrections) and self._counts(corrections[0])
 
     def _choose_day(self) -> None:
         wording, stated = self.wording, self.stated

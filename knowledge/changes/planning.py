@@ -11,7 +11,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -169,7 +169,9 @@ def _histories(change_set: ChangeSet, wordings: Sequence[Wording]) -> dict[int, 
     revisions = Revision.objects.filter(document__any=[each.document.pk for each in wordings if each.document.pk])
     revisions = revisions.filter(~Q(state=State.DRAFT) | Q(change_set=change_set))
     histories: dict[int, list[Revision]] = defaultdict(list)
-    for revision in revisions.defer("text").annotate(file=F("source__name")).order_by("pk"):
+    corrections = Change.objects.filter(replaces=OuterRef("pk"), revision__number__gt=0).values("revision")
+    revisions = revisions.annotate(file=F("source__name"), correction=Subquery(corrections[:1]))
+    for revision in revisions.defer("text").order_by("pk"):
         histories[revision.document_id].append(revision)
     return histories
 

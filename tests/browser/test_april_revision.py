@@ -123,7 +123,8 @@ def test_an_april_revision(visit, accessible):
     expect(employee.locator("ins").first).to_have_text("12,000")
     accessible(employee)
     employee.get_by_role("button", name="I have read this").click()
-    page.goto("/admin/knowledge/announcement/")
+    employee.wait_for_load_state()
+    page.goto("/admin/knowledge/changeset/announcements/")
     expect(page.get_by_text("1 of 4 confirmed")).to_be_visible()
     accessible(page)
 

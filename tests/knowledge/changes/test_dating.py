@@ -96,6 +96,16 @@ def test_a_cancelled_file_can_be_published_again(run):
     assert (amount_on(day(0)), Document.objects.get().title) == (["12,000"], "旅費規程")
 
 
+def test_it_can_also_after_a_correction_and_an_edit(run):
+    run({"t.md": travel("9,000", OLD)})
+    run({"t.md": travel("12,000", OLD, day(30))})
+    write(None, "t", travel("13,000", OLD, day(30)))
+    assert statuses(run({}, paths=["t.md"])) == ["unchanged"]
+    cancel(None, Revision.objects.get(number=3))
+    write(None, "t", travel("9,000", OLD).replace("実家", "自宅"))
+    assert (statuses(run({}, paths=["t.md"])), amount_on(day(30))) == (["revised"], ["12,000"])
+
+
 def test_a_new_amount_under_the_old_date_starts_today_also_after_an_edit(run):
     run({"t.md": travel("9,000", OLD)})
     write(None, "t", travel("9,000", OLD).replace("実家", "自宅"))
