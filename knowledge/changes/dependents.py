@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
+import pgbulk
 from django.db.models import F, Q
 from django.utils import timezone
 
@@ -17,7 +18,6 @@ from knowledge.parsing.numbering import APPENDIX, ARTICLE, DIVISION, DOTTED
 from knowledge.references import repeating
 from knowledge.references.meanings import Resolver
 
-BATCH = 2000
 Kind = ReviewItem.Kind
 RAISED = (Kind.REFERS, Kind.FIGURE, Kind.RENUMBERED, Kind.UNDONE)  # These last only while their cause is published.
 
@@ -51,7 +51,7 @@ def raise_review_items(changes: Sequence[Change]) -> None:
         raised = ReviewItem.objects.filter(cause__any={item.cause_id for item in items})
         known = {(_identity(item), item.cause_id) for item in raised}
         items = [item for item in items if (_identity(item), item.cause_id) not in known]
-    ReviewItem.objects.bulk_create({(_identity(item), item.cause_id): item for item in items}.values(), BATCH)
+    pgbulk.copy(ReviewItem, list({(_identity(item), item.cause_id): item for item in items}.values()), exclude=["id"])
 
 
 def _identity(item: ReviewItem) -> tuple[object, ...]:

@@ -51,7 +51,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='reviewitem',
             name='withdrawal',
-            field=models.BooleanField(db_default=False),
+            field=models.BooleanField(default=False),
         ),
         migrations.CreateModel(
             name='Figure',

@@ -73,11 +73,15 @@ def _has_target(reader: Reader) -> Exists:
 def _outdated(reader: Reader) -> tuple[list[int], list[int]]:
     """The keys of the mentions whose sections have been removed, and of those whose sections have other numbers."""
     resolver = Resolver.of(reader)
-    kept = Anchor.objects.filter(key=OuterRef("key"), section__key=OuterRef("section__key"))
-    past = resolver.known_anchors().exclude(section__revision__in=reader.revisions())
-    moved = past.filter(~Exists(kept.filter(section__revision__in=reader.revisions())))
-    found = resolver.mentions(Mention.objects.filter(key__in=moved.values("key")))
-    found = resolver.mentions(Mention.objects.filter(section__any={each.section for each in found}, key=F("keys__0")))
+    # Step by step from the few wordings that are not in force, or Postgres would start from all the mentions.
+    past = Revision.objects.applied().filter(document__folder__any=reader.folder_ids)
+    past = past.filter(Q(effective__gt=reader.day) | Q(until__lte=reader.day) | Q(document__withdrawn=True))
+    anchors = Anchor.objects.values_list("key", "section__key")
+    before = set(anchors.filter(section__revision__any=list(past.values_list("pk", flat=True))))
+    current = reader.revisions().filter(document__in=past.values("document")).values_list("pk", flat=True)
+    moved = {key for key, _section in before - set(anchors.filter(section__revision__any=list(current)))}
+    sections = set(Mention.objects.filter(key__in=moved).values_list("section", flat=True))
+    found = resolver.mentions(Mention.objects.filter(section__any=sections, key=F("keys__0")))
     wrong = [(row.pk, meaning) for row, meaning in zip(found, resolver.resolve(found), strict=True) if meaning.outdated]
     return [pk for pk, meaning in wrong if not meaning.targets], [pk for pk, meaning in wrong if meaning.targets]
 

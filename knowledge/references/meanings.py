@@ -59,11 +59,6 @@ class Resolver:
     def of(cls, reader: Reader) -> Self:
         return cls(reader.folder_ids, reader.day, reader.revisions())
 
-    def known_anchors(self) -> QuerySet[Anchor]:
-        """Those of every wording that a reference may have been written for."""
-        applied = ~Q(section__revision__state=State.DRAFT) | self._is_in_force("section__revision")
-        return Anchor.objects.filter(applied, section__revision__document__folder__any=self.folders)
-
     def mentions(self, mentions: QuerySet[Mention], among: QuerySet[Revision] | None = None) -> list[Row]:
         """Those of them that are in force, or else in the wordings given, as `resolve` takes them."""
         rows = mentions.filter(section__revision__in=self.in_force if among is None else among).annotate(
@@ -114,7 +109,9 @@ class Resolver:
             "section_key": F("section__key"),
             "in_force": self._is_in_force("section__revision"),
         }
-        anchors = self.known_anchors().filter(key__in=new).annotate(**columns).order_by("section")
+        # Those of every wording that a reference may have been written for.
+        anchors = Anchor.objects.filter(key__in=new).annotate(**columns).filter(folder__any=self.folders)
+        anchors = anchors.filter(~Q(section__revision__state=State.DRAFT) | Q(in_force=True)).order_by("section")
         for anchor in anchors.values_list("key", "section", *columns, named=True) if new else ():
             new[anchor.key].append(anchor)
         self.anchors |= new  # Only now, so that no other thread sees half a list.
