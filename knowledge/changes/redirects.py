@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from django.contrib.auth.models import User
-from django.db.models import Case, F, Prefetch, Q, QuerySet, When
+from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from knowledge.access import Reader, changes_for, folder_ids
+from knowledge.access import Reader, changes_for, folder_ids, hidden_wordings
 from knowledge.changes import planning
 from knowledge.changes.dating import NEVER, Wording
 from knowledge.errors import Conflict
@@ -101,14 +101,16 @@ def _day(change: Change) -> date | None:
 def _in_force(user: User, changes: QuerySet[Change], day: date) -> QuerySet[Revision]:
     """The wordings on that day once these changes are applied, without the scheduled ones that the user cannot see."""
     reader = Reader.of(user)
-    editable = Q(document__folder__any=folder_ids(user, Level.EDIT))
     drafts = changes.filter(kind=Kind.WORDING).exclude(effective__gt=day)
     dropped = Q(pk__in=changes.filter(kind=Kind.CANCEL).values("revision"))
     dropped |= Q(pk__in=changes.exclude(replaces=None).values("replaces"))
     stored = Revision.objects.published(day).filter(document__folder__any=reader.folder_ids).exclude(dropped)
-    seen = editable | Q(effective__lte=reader.day) | Q(pk__in=reader.announced().values("pk"))
+    seen = ~Exists(hidden_wordings(user).filter(pk=OuterRef("pk")))
     # For all other documents, the stored dates say which wording it is.
-    special = {*changes.values_list("document", flat=True), *stored.exclude(seen).values_list("document", flat=True)}
+    special = {
+        *changes.values_list("document", flat=True),
+        *stored.filter(~seen, effective__gt=reader.day).values_list("document", flat=True),
+    }
     shown = Q(pk__in=stored.filter(seen, document__any=special)) | Q(pk__in=drafts.values("revision"))
     candidates = Revision.objects.filter(shown, document__any=special)
     candidates = candidates.exclude(document__in=changes.filter(kind=Kind.WITHDRAW).values("document"))

@@ -110,8 +110,9 @@ class Resolver:
             "in_force": self._is_in_force("section__revision"),
         }
         # Those of every wording that a reference may have been written for.
-        anchors = Anchor.objects.filter(key__in=new).annotate(**columns).filter(folder__any=self.folders)
-        anchors = anchors.filter(~Q(section__revision__state=State.DRAFT) | Q(in_force=True)).order_by("section")
+        anchors = Anchor.objects.filter(key__in=new, section__revision__document__folder__any=self.folders)
+        anchors = anchors.annotate(**columns).order_by("section")
+        anchors = anchors.filter(~Q(section__revision__state=State.DRAFT) | Q(in_force=True))
         for anchor in anchors.values_list("key", "section", *columns, named=True) if new else ():
             new[anchor.key].append(anchor)
         self.anchors |= new  # Only now, so that no other thread sees half a list.
@@ -119,7 +120,8 @@ class Resolver:
     def _load_histories(self, mentions: Collection[Row]) -> None:
         anchors = [anchor for key in {key for each in mentions for key in _keys(each)} for anchor in self.anchors[key]]
         if documents := {row.document for row in (*anchors, *mentions)} - self.histories.keys():
-            histories, now = defaultdict(list), timezone.now()
+            histories: dict[int, list[Wording]] = defaultdict(list)
+            unseen, now = set[int](), timezone.now()
             stored = Revision.objects.filter(document__any=documents).order_by("effective", "created")
             stored = stored.annotate(current=self._is_in_force("pk"))
             for current, *row in stored.values_list("current", *Wording._fields):
@@ -130,9 +132,12 @@ class Resolver:
                     wording = wording._replace(state=State.PUBLISHED, created=now)  # As if it were published now.
                 if current:
                     self.answering.add(wording.document)
+                    unseen -= {each.pk for each in histories[wording.document]}
+                elif wording.state == State.PUBLISHED and timezone.localdate() < wording.effective <= self.day:
+                    unseen.add(wording.pk)  # Unless a later one is in force, it is hidden from someone looking ahead.
                 self.wordings[wording.pk] = wording
                 histories[wording.document].append(wording)
-            self.histories |= {document: histories[document] for document in documents}
+            self.histories |= {key: [each for each in histories[key] if each.pk not in unseen] for key in documents}
         if keys := {anchor.section_key for anchor in anchors} - self.successors.keys():
             current = Section.objects.filter(key__in=keys, revision__in=self.in_force)
             self.successors |= dict.fromkeys(keys) | dict(current.values_list("key", "pk"))

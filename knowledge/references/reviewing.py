@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from knowledge.access import Reader, folder_ids
+from knowledge.access import folder_ids, hidden_wordings
 from knowledge.errors import NotFound
 from knowledge.models import Level
 from knowledge.models.review_items import ReviewItem
@@ -48,8 +48,7 @@ def _alike(items: QuerySet[ReviewItem]) -> QuerySet[ReviewItem]:
 
 def _visible(user: User) -> QuerySet[ReviewItem]:
     """Those of the user's documents. One whose cause they may not see does not exist for them."""
-    reader, editable = Reader.of(user), folder_ids(user, Level.EDIT)
-    known = Q(cause__effective__lte=reader.day) | Q(cause__in=reader.announced().values("pk"))
-    known = Q(cause__document__folder__any=editable) | (Q(cause__document__folder__any=reader.folder_ids) & known)
-    items = ReviewItem.objects.filter(known, document__folder__any=editable, document__withdrawn=False)
+    items = ReviewItem.objects.filter(document__folder__any=folder_ids(user, Level.EDIT), document__withdrawn=False)
+    hidden = Exists(hidden_wordings(user).filter(pk=OuterRef("cause")))
+    items = items.filter(~hidden, cause__document__folder__any=folder_ids(user))
     return items.filter(cause__document__withdrawn=F("withdrawal"))

@@ -201,3 +201,10 @@ def test_a_reference_that_was_broken_at_first_remembers_what_it_came_to_mean(off
     write(office.labour, "work", rules(*BEFORE, "home"))
     write(office.labour, "work", rules(*AFTER, "home"))
     assert linked(office.employee, "memo#top") == [">work#4"]
+
+
+def test_looking_ahead_takes_no_account_of_a_hidden_wording(office):
+    write(office.labour, "work", rules(*AFTER), effective=day(10))
+    write(office.payroll, "memo", "# 覚書\n就業規則第3条による。", effective=day(20))
+    assert linked(office.clerk, "memo#top", day(30)) == [">work#3"]
+    assert linked(office.admin, "memo#top", day(30)) == linked(office.admin, "pay#1", day(30)) == [">work#2"]
