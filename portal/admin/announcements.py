@@ -130,12 +130,3 @@ def _export(revision: Revision) -> HttpResponse:
     name = f"confirmations-{revision.document_id}-{revision.number}.csv"
     headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": f'attachment; filename="{name}"'}
     return HttpResponse(BYTE_ORDER_MARK + csv_lines(rows), headers=headers)
-
-
-REVISION = "knowledge/document/<int:pk>/revisions/<int:number>"
-PAGES = [
-    ("knowledge/changeset/announcements/", listing, "knowledge_announcement_changelist"),
-    ("knowledge/changeset/<int:pk>/announce/", for_change_set, "knowledge_changeset_announce"),
-    (f"{REVISION}/announce/", for_revision, "knowledge_document_announce"),
-    (f"{REVISION}/confirmations/", confirmations, "knowledge_document_confirmations"),
-]

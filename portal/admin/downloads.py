@@ -76,11 +76,3 @@ def share_folder(request: SignedIn, pk: int) -> HttpResponse:
     inherited = originals.sharing_folders().filter(pk=folder.inherits_from).exists()
     context = {"crumbs": folders.paths[pk], "shared": folder.share_originals, "inherited": inherited}
     return render(request, "folders/originals", _("Original files"), **context)
-
-
-PAGES = [
-    ("knowledge/changeset/<int:pk>/word/", change_set_as_word, "knowledge_changeset_word"),
-    ("knowledge/document/<int:pk>/revisions/<int:number>/word/", comparison_as_word, "knowledge_document_word"),
-    ("knowledge/document/<int:pk>/original/", share_document, "knowledge_document_original"),
-    ("knowledge/folder/<int:pk>/originals/", share_folder, "knowledge_folder_originals"),
-]

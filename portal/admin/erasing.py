@@ -55,6 +55,3 @@ def erase(request: SignedIn, pk: int) -> HttpResponse:
     after = latest_on(timezone.localdate(), (each for each in scope.kept if each.state == State.PUBLISHED))
     context = {"scope": scope, "extent": erasing.Extent.of(scope), "numbers": sorted(set(numbers)), "after": after}
     return render(request, "documents/erase", TITLE, document=document, form=form, **context)
-
-
-PAGES = [("knowledge/document/<int:pk>/erase/", erase, "knowledge_document_erase")]

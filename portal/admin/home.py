@@ -95,6 +95,8 @@ def _alerts(user: User) -> Iterator[Alert]:
     to_tree, to_broken = reverse("admin:knowledge_node_changelist"), reverse("admin:knowledge_document_references")
     yield Alert(len(pins.needing_review(user)), _("Pinned guides whose text below has changed"), "warning", to_tree)
     yield Alert(len(broken_references(user)), _("References that point nowhere"), "warning", to_broken)
+    outdated = broken_references(user, "outdated")
+    yield Alert(len(outdated), _("References with an old number"), "warning", f"{to_broken}?list=outdated")
     yield Alert(states["waiting"] + states["running"], _("Folders being compiled or waiting for it"), "", to_queue)
 
 

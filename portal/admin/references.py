@@ -14,7 +14,6 @@ from knowledge.access import Reader, change_sets_for, folder_ids
 from knowledge.changes import redirects as redirecting
 from knowledge.models import ChangeSet, Level
 from knowledge.references import checking, resolving
-from portal.admin import review_items
 from portal.admin.base import number_in, paged, render
 from portal.guard import SignedIn
 from portal.pages.passages import SECTIONS_A_PAGE
@@ -79,9 +78,3 @@ def listing(request: SignedIn) -> HttpResponse:
             mention.after = after[:CONTEXT] + "…" * (len(after) > CONTEXT)
     lists = [(name, label) for name, (label, _find) in LISTS.items()]
     return render(request, "documents/references", _("References to check"), page=page, which=which, lists=lists)
-
-
-PAGES = [
-    ("knowledge/changeset/<int:pk>/references/", correct, "knowledge_changeset_references"),
-    ("knowledge/reviewitem/", review_items.listing, "knowledge_reviewitem_changelist"),
-]

@@ -99,6 +99,3 @@ def _rows(user: User, outcomes: dict[TrialResult, str]) -> list[dict[str, Any]]:
         }
         for result, outcome in outcomes.items()
     ]
-
-
-PAGES = [("knowledge/changeset/<int:pk>/trial/", trial, "knowledge_changeset_trial")]

@@ -199,6 +199,7 @@ def review_filters(visit):
 
 def admin(visit):
     lists = "folder/", "folder/add/", "document/", "document/add/", "document/references/", "upload/", "upload/add/"
+    lists += "reviewitem/", "document/references/?list=outdated", "changeset/announcements/"
     lists += "document/?q=Rules", "document/?state=withdrawn", "document/?state=scheduled", "node/", "node/queue/"
     lists += "changeset/", "changeset/?state=draft"
     yield from map(visit.get, ["/admin/", *(f"/admin/knowledge/{page}" for page in lists)])

@@ -287,9 +287,10 @@ def test_nor_one_that_looked_up_its_access_just_before(firm, monkeypatch):
     ask(firm.employee, QUESTION)  # This leaves the map in the cache.
 
     def then_erase(*arguments):
-        monkeypatch.setattr(Reader, "of", reader_of)
         reader = reader_of(*arguments)
-        erase(firm.admin, document.pk, "Mistake")
+        if Reader.of is then_erase:
+            monkeypatch.setattr(Reader, "of", reader_of)
+            erase(firm.admin, document.pk, "Mistake")
         return reader
 
     monkeypatch.setattr(Reader, "of", then_erase)
