@@ -28,7 +28,7 @@ PAGES = {
     "employee": """
         / /conversations/ /conversations/{conversation}/ /walks/{walk}/ /walks/{walk}/events/ /regulations/
         /regulations/{folder}/ /regulations/?q={question} /documents/{key} /excerpts/{key}?section={section}
-        /changes/{key} /accounts/login/ /accounts/password/ /accounts/tokens/ /healthz /readyz /metrics
+        /changes/{key} /announcements/ /accounts/login/ /accounts/password/ /accounts/tokens/ /healthz /readyz /metrics
         /api/docs /api/openapi.json /api/folders /api/documents /api/documents/{key} /api/sections/{section}
         /api/walks /api/walks/{walk}""",
     "reviewer": """
@@ -43,6 +43,9 @@ PAGES = {
         /admin/knowledge/document/{document}/ /admin/knowledge/document/{document}/change/
         /admin/knowledge/document/{document}/revisions/2/compare/
         /admin/knowledge/document/{document}/revisions/1/restore/
+        /admin/knowledge/changeset/ /admin/knowledge/changeset/{change_set}/ /admin/knowledge/reviewitem/
+        /admin/knowledge/changeset/{change_set}/announce/ /admin/knowledge/changeset/announcements/
+        /admin/knowledge/document/{document}/revisions/2/word/ /admin/knowledge/document/{document}/erase/
         /admin/knowledge/upload/ /admin/knowledge/upload/add/ /admin/knowledge/upload/{upload}/
         /admin/knowledge/upload/{upload}/files/0/ /admin/knowledge/node/ /admin/knowledge/node/{node}/
         /admin/knowledge/node/queue/ /admin/knowledge/node/queue/{top}/ /admin/agent/savedquestion/ /admin/auth/user/
@@ -56,7 +59,7 @@ FORMS = {
         /review/log/""",
     "admin": """
         /admin/knowledge/node/skills/?username=employee /admin/agent/savedquestion/rerun/
-        /admin/knowledge/document/{document}/change/?title=New&text=New&based_on=2&preview=on
+        /admin/knowledge/document/{document}/change/?title=New&text=New&basis=2&preview=on
         /admin/knowledge/document/?action=withdraw&_selected_action={document}&confirmed=on
         /admin/knowledge/document/?action=reinstate&_selected_action={document}&confirmed=on""",
 }
@@ -140,6 +143,7 @@ def requests(people: dict[str, Visitor], top: int, questions: list[str]) -> Iter
         "top": top,
         "folder": folder.pk,
         "document": revision.document_id,
+        "change_set": revision.change_set_id,
         "key": key,
         "section": quote(section),
         "walk": walk.pk,

@@ -21,6 +21,8 @@ from django.utils.translation import gettext as _
 from agent.history.announced import Amendment, amendments
 from agent.models import Ending, Origin, Record, Status, Walk
 from knowledge.access import Reader, folder_ids, hidden_wordings
+from knowledge.actions import originals
+from knowledge.actions.originals import Original
 from knowledge.database import array
 from knowledge.errors import NotFound
 from knowledge.models import ContentMove, Document, Folder, Level, Revision
@@ -157,8 +159,19 @@ class WalkVisibility:
             return WalkView(walk, masked=True)
         cited = dict.fromkeys(citation["section"] for citation in walk.citations)
         changes = [each for key in cited for each in self._amendments[key] if each.day > (walk.as_of or date.min)]
-        too_early = [self._first_wordings[key] for key in walk.too_early if key in self._first_wordings]
-        return WalkView(walk, False, changes, [each for each in too_early if each.effective > (walk.as_of or date.max)])
+        first = [self._first_wordings[key] for key in walk.too_early if key in self._first_wordings]
+        too_early = [each for each in first if each.effective > (walk.as_of or date.max)]
+        files = {key: file for key in walk.cited if (file := self._originals.get(key))}
+        return WalkView(walk, False, changes, too_early, files)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader.of(self.viewer)
+
+    @cached_property
+    def _originals(self) -> dict[str, Original | None]:
+        keys = {citation["document"] for walk in self.walks for citation in walk.citations}
+        return originals.latest(self._reader, keys)
 
     @cached_property
     def _amendments(self) -> dict[str, list[Amendment]]:
@@ -166,7 +179,7 @@ class WalkVisibility:
         found = defaultdict(list)
         cited = [citation for walk in self.walks if not walk.trial for citation in walk.citations]
         if cited:
-            reader = Reader.of(self.viewer)
+            reader = self._reader
             announced = reader.announced().filter(document__key__in={citation["document"] for citation in cited})
             wordings = list(announced.select_related("document").defer("text"))
             for each in amendments(reader, wordings, {citation["section"] for citation in cited}):
@@ -175,7 +188,7 @@ class WalkVisibility:
 
     @cached_property
     def _first_wordings(self) -> dict[int, Revision]:
-        return Reader.of(self.viewer).first_wordings({key for walk in self.walks for key in walk.too_early})
+        return self._reader.first_wordings({key for walk in self.walks for key in walk.too_early})
 
 
 @dataclass(frozen=True)
@@ -184,6 +197,7 @@ class WalkView:
     masked: bool
     amendments: list[Amendment] = field(default_factory=list)  # Of the sections that it cites.
     first_wordings: list[Revision] = field(default_factory=list)  # Of documents that came after the day asked about.
+    originals: dict[str, Original] = field(default_factory=dict)  # The shared files of what it cites, by document ID.
 
     @property
     def answer(self) -> str:
@@ -197,7 +211,8 @@ class WalkView:
     def notice(self) -> str:
         """All that goes with the answer, as text."""
         warnings = [f"{text} {settings.URL}{url}" if url else text for text, url in self.warnings]
-        return "\n".join(filter(None, [self.outcome, *warnings]))
+        files = [f"{file.name}: {settings.URL}{file.url}" for file in self.originals.values()]
+        return "\n".join(filter(None, [self.outcome, *warnings, *files]))
 
     @property
     def warnings(self) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Q
+from django.urls import reverse
 
 from knowledge.access import Reader, editable_documents, require
 from knowledge.errors import NotFound
@@ -22,6 +23,10 @@ class Original(NamedTuple):
     revision: int  # The one that it was imported as.
     name: str
     stale: bool  # The text has been edited since.
+
+    @property
+    def url(self) -> str:
+        return reverse("source", args=[self.revision]) + "?original"
 
 
 def share_document(user: User, document: Document, shared: bool) -> None:
@@ -58,11 +63,12 @@ def of(reader: Reader, wordings: Sequence[Revision]) -> Original | None:
 
 def latest(reader: Reader, keys: Collection[str]) -> dict[str, Original | None]:
     """The shared file for the wording in force, by document ID."""
-    history = reader.history().filter(document__key__in=keys).select_related("document").defer("text")
+    sharing = shared(reader).filter(document__key__in=keys).values("document")
+    history = reader.history().filter(document__in=sharing).select_related("document").defer("text")
     wordings, by_key = list(history.order_by("-effective", "-number")), defaultdict(list)
     for wording in wordings:
         by_key[wording.document.key].append(wording)
-    names = _names(reader, wordings)
+    names = _names(reader, wordings) if wordings else {}
     return {key: _nearest(each, names) for key, each in by_key.items() if each[0].in_force(reader.day)}
 
 

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from knowledge.access import Reader, folder_ids, grants_on
+from knowledge.changes.erasing import ERASED
 from knowledge.models import Change, Level, Revision
 from knowledge.models.announcements import Announcement, Confirmation
 from knowledge.models.documents import Revisions, State
@@ -37,7 +38,7 @@ def with_messages(reader: Reader, wordings: Sequence[Any]) -> Sequence[Any]:
     seen = _lasting(reader.folder_ids).filter(pk=OuterRef("pk"))
     unseen = Revision.objects.filter(~Exists(seen), announcements=OuterRef("pk"))
     whole = STANDING.filter(~Exists(unseen), pk__any={each.announcement for each in wordings})
-    messages = dict(whole.values_list("pk", "message"))
+    messages = dict(whole.exclude(message=ERASED).values_list("pk", "message"))
     for wording in wordings:
         wording.message = messages.get(wording.announcement, "")
     return wordings

@@ -4,7 +4,9 @@ from collections import defaultdict
 from datetime import date
 
 import pgbulk
+from django.apps import apps
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,6 +15,7 @@ from knowledge.actions.documents import update_dates_and_nodes
 from knowledge.changes import checks, dependents, destinations
 from knowledge.changes.origins import Origin, Place
 from knowledge.changes.planning import BATCH
+from knowledge.database import fetch
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Folder, Revision, Section
 from knowledge.models.documents import State
@@ -20,6 +23,7 @@ from knowledge.models.uploads import Upload
 from knowledge.references import storing
 from knowledge.transactions import Write, write_transaction
 
+MANY_SECTIONS = 500  # After publishing this many, the query planner's statistics are updated.
 Kind = Change.Kind
 
 
@@ -59,6 +63,8 @@ def apply(user: User | None, change_set: ChangeSet) -> None:
         dependents.raise_review_items(real)
         for upload in change_set.uploads.filter(state=Upload.State.PREVIEWED):
             upload.end(Upload.State.DONE)
+        if Section.objects.filter(revision__change_set=change_set)[MANY_SECTIONS:].exists():
+            transaction.on_commit(_analyse, robust=True)
         change_set.state, change_set.applied = ChangeSet.State.APPLIED, timezone.now()
         if real:
             change_set.save(update_fields=["state", "applied", "reason", "reference"])
@@ -67,6 +73,12 @@ def apply(user: User | None, change_set: ChangeSet) -> None:
             )
         else:
             ChangeSet.objects.filter(pk=change_set.pk).delete()
+
+
+def _analyse() -> None:
+    """A private server may stop before autovacuum runs."""
+    tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
+    fetch(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 def _make_folders(write: Write, changes: list[Change]) -> dict[Place, int]:

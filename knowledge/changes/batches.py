@@ -7,7 +7,6 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -22,7 +21,6 @@ from knowledge.changes.origins import Origin, Place
 from knowledge.changes.planning import Planned
 from knowledge.changes.questions import Choices, Question, day_in
 from knowledge.changes.reports import Option, Report, failure, left_out, listed
-from knowledge.database import fetch
 from knowledge.errors import Conflict, NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Folder, Level, Section, Source
 from knowledge.models.uploads import Upload
@@ -30,7 +28,6 @@ from knowledge.parsing import formats
 from knowledge.parsing.drafts import Draft, File
 from knowledge.transactions import write_transaction
 
-MANY_SECTIONS = 500  # After storing this many, the query planner's statistics are updated.
 Kind = Change.Kind
 
 
@@ -76,11 +73,6 @@ class Batch:
             self._take_out({position: failure(report["path"], cause) for position, report in self.reports.items()})
         self._take_out(dict(clashes(self.reports)))
         self._settle_withdrawals()
-        sections = sum(len(each["sections"]) for report in self.reports.values() for each in report["documents"])
-        if sections >= MANY_SECTIONS:
-            # A private server may stop before autovacuum runs.
-            tables = ", ".join(model._meta.db_table for model in apps.get_app_config("knowledge").get_models())
-            fetch(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     def send(self) -> None:
         """Publish or submit it unseen. A file whose document has been changed meanwhile fails, and the rest go on."""

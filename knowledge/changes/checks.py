@@ -46,12 +46,12 @@ def conflicts(changes: Sequence[Change]) -> dict[Change, str]:
     found |= _restricted_since([change for change in changes if change.folder_id])
     for change in changes:
         started = {pk for pk, day in starts[change.document_id] if day > timezone.localdate(change.planned)}
-        called_off = change.revision_id if change.kind == Kind.CANCEL else change.replaces_id
+        rescheduled = change.replaces_id if change.kind == Kind.WORDING else change.revision_id
         if change.kind == Kind.ORIGIN:
             continue
         if change.basis != change.document.edition:
             found[change] = _("Someone else has changed “%s” since this was planned.") % change.title
-        elif called_off in started or (started and change.kind == Kind.WORDING and not change.effective):
+        elif rescheduled in started or (started and change.kind == Kind.WORDING and not change.effective):
             found[change] = _("A revision of “%s” has taken effect since this was planned.") % change.title
         elif change.kind == Kind.MOVE and not change.folder_id:
             found[change] = _("The folder that “%s” was to move to has been deleted.") % change.title

@@ -218,6 +218,9 @@ def _check_action(change: Change) -> None:
     revision.refresh_from_db(fields=["state", "effective", "ends"])
     if change.kind == Kind.CANCEL and revision.state == State.PUBLISHED and not revision.scheduled:
         raise Refused(_("This revision has already taken effect: restore an earlier wording instead."))
+    later = change.document.revisions.filter(state=State.PUBLISHED, effective__gt=revision.effective)
+    for number in later.values_list("number", flat=True) if change.kind == Kind.CANCEL else ():
+        change.notes.append(_("Revision %d is still scheduled, and may have the same changes.") % number)
     if change.kind == Kind.REDATE:
         _check_dates(revision, change.effective or date.min, change.ends)
 

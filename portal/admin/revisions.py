@@ -139,8 +139,6 @@ def cancel(request: SignedIn, pk: int, number: int) -> HttpResponse:
         if response := proposing.propose(request, form, Change.Kind.CANCEL, [revision.document], revision=revision):
             return response
         messages.success(request, _("Revision %d was cancelled. You can still restore its wording.") % number)
-        for later in history_of(revision.document).filter(state=State.PUBLISHED, effective__gt=revision.effective):
-            messages.warning(
-                request, _("Revision %d is still scheduled, and may have the same changes.") % later.number
-            )
+        for note in revision.changes.filter(kind=Change.Kind.CANCEL).values_list("notes", flat=True).last() or ():
+            messages.warning(request, note)
     return redirect("admin:knowledge_document_detail", pk)

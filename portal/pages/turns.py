@@ -63,7 +63,8 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
     reader, visibility = Reader.of(viewer), WalkVisibility.of(viewer, walks)
     seen, steps = [visibility.view(walk) for walk in walks], routes(visibility, walks)
     cited = {citation["section"] for view in seen for citation in view.citations}
-    stale = outdated(reader, reader.past_sections().filter(key__in=cited))
+    sections = reader.past_sections().filter(key__in=cited)
+    stale, readable = outdated(reader, sections), set(sections.values_list("key", "revision__number"))
     early = _early_urls(reader, seen)
     reviews = Review.objects.in_bulk([walk.pk for walk in walks])
     unanswered = [walk for walk in walks if walk.status == Status.NOT_FOUND or walk.ending == Ending.UNGROUNDED]
@@ -73,7 +74,8 @@ def turns(viewer: User, walks: list[Walk]) -> list[Turn]:
             view.walk,
             view,
             [
-                _source(citation, stale, early.get((view.walk, citation["document"], citation["revision"])))
+                _source(citation, stale, readable, early.get((view.walk, citation["document"], citation["revision"])))
+                | {"original": view.originals.get(citation["document"])}
                 for citation in view.citations
             ],
             list(dict.fromkeys(line for step in steps[view.walk.pk] for line in activity(step))),
@@ -138,12 +140,16 @@ def _early_urls(reader: Reader, seen: list[WalkView]) -> dict[tuple[Walk, str, i
     return found
 
 
-def _source(citation: dict[str, Any], stale: set[tuple[str, int]], early_url: str | None) -> dict[str, Any]:
+def _source(
+    citation: dict[str, Any], stale: set[tuple[str, int]], readable: set[tuple[str, int]], early_url: str | None
+) -> dict[str, Any]:
+    place = citation["section"], citation["revision"]
+    taken_back = not early_url and place not in readable  # Its wording has since been moved to a coming day.
     return citation | {
-        "url": early_url or citation_url(citation),
+        "url": reverse("library") if taken_back else early_url or citation_url(citation),
         "early": bool(early_url),
         "effective": date.fromisoformat(citation["effective"]),
-        "changed": (citation["section"], citation["revision"]) in stale,
+        "changed": taken_back or place in stale,
     }
 
 

@@ -1,11 +1,10 @@
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pytest
-from django.template import RequestContext, Template
 from django.utils import timezone
 
-from agent.models import Record
+from agent.models import Origin, Record
+from agent.walk.asking import ask
 from knowledge.actions import originals
 from knowledge.changes import announcing
 from knowledge.changes.dating import Wording
@@ -103,17 +102,10 @@ def test_a_shared_pdf_keeps_its_fields(plant):
     assert data in fetched(plant.employee, revision)
 
 
-def test_the_files_beside_citations_are_looked_up_once(plant, rf, django_assert_num_queries):
+def test_a_shared_file_stands_beside_its_citation(plant):
     upload(plant.plant), upload(plant.secrets, "zephyr.xlsx", key="secret")
     for place in (plant.plant, plant.secrets):
         originals.share_folder(plant.admin, place, True)
-    request = rf.get("/")
-    request.user = plant.employee
-    turns = [SimpleNamespace(sources=[{"document": key}]) for key in ("leave", "form", "secret", "form")]
-    template = Template(
-        "{% load reading %}{% for turn in turns %}{% for source in turn.sources %}"
-        "{% cited_original source %}{% endfor %}{% endfor %}"
-    )
-    with django_assert_num_queries(4):
-        html = template.render(RequestContext(request, {"turns": turns}))
-    assert html.count("Download") == html.count("様式第3号.xlsx") == 2
+    walk = ask(plant.employee, Document.objects.get(key="form").title, origin=Origin.PORTAL)
+    page = Desk(plant.employee).get(f"/conversations/{walk.conversation}/")
+    assert page.all("//a[@download]") == ["Download 様式第3号.xlsx"]
