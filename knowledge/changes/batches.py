@@ -57,7 +57,7 @@ class Batch:
         except Refused as error:
             asked = error.options | {_("Leave it out"): Choices(skip=True)} if isinstance(error, Question) else {}
             options = [Option(label=label, answers={str(position): each}) for label, each in asked.items()]
-            self.save_report(position, report := failure(file.path, error, options))
+            self.save_report(position, report := failure(file.path, error, options or None))
         self.remember(position, report)
 
     def remember(self, position: int, report: Report) -> None:

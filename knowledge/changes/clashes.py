@@ -43,7 +43,7 @@ def clashes(reports: Mapping[int, Report]) -> Iterator[tuple[int, Report]]:
             Option(label=_("They are different documents"), answers={str(n): Choices(new=True) for n in paths})
         )
         for position, path in paths.items():
-            yield position, failure(path, message, options if position == files[0].position else None)
+            yield position, failure(path, message, options if position == files[0].position else [])
 
 
 def _in_order(first: _Edition, second: _Edition) -> bool:

@@ -22,12 +22,12 @@ class Report(TypedDict):
     warnings: list[str]
     documents: list[dict[str, Any]]
     digest: NotRequired[str]  # Of its wordings, if they can clash with another file's. It is not shown.
-    options: NotRequired[list[Option]]  # The error is a question, and these are its answers.
+    options: NotRequired[list[Option]]  # The error is a question, and these are its answers. A clash has them once.
 
 
 def failure(path: str, error: Refused | str, options: list[Option] | None = None) -> Report:
     report = Report(path=path, status="failed", error=str(error), warnings=[], documents=[])
-    if options:
+    if options is not None:
         report["options"] = options
     return report
 

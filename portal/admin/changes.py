@@ -19,7 +19,7 @@ from django.utils.translation import gettext_lazy as _
 from knowledge.access import change_sets_for, changes_for, folders_for
 from knowledge.changes import approval, checks, planning
 from knowledge.errors import Refused
-from knowledge.models import ChangeSet, Level
+from knowledge.models import Change, ChangeSet, Level
 from portal.admin import references
 from portal.admin.base import ScopedAdmin, errors_on, paged, render
 from portal.admin.previews import previews
@@ -98,6 +98,8 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     page = paged(request, visible.order_by("pk").values_list("pk", flat=True), CHANGES_A_PAGE)
     changes = checks.load(change_set.changes.all()) if change_set.is_open else []
     unapproved, seen = checks.unapproved(change_set, changes), set(visible.values_list("pk", flat=True))
+    # A correction may be in the part that an approver cannot see.
+    sees_all = all(change.pk in seen for change in changes if change.kind != Change.Kind.ORIGIN)
     return render(
         request,
         "changes/detail",
@@ -113,7 +115,7 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
         decides=approval.approvable(user, change_set, changes),
         discards=change_set.is_open and approval.may_discard(user, change_set),
         uploads=change_set.uploads.filter(user=user),
-        redirects=references.redirects(user, change_set) if change_set.is_open else [],
+        redirects=references.redirects(user, change_set) if change_set.is_open and sees_all else [],
     )
 
 
