@@ -141,7 +141,7 @@ def _add_revisions(write: Write, changes: list[Change]) -> None:
     by_day: dict[tuple[Document, date], Revision] = {}
     for change, revision in drafts.items():
         document = revision.document = change.document
-        revision.number = numbers[document.pk] = numbers[document.pk] + 1
+        revision.number = numbers[document.pk] = max(numbers[document.pk], document.erased_number) + 1
         revision.state, revision.created = State.PUBLISHED, timezone.now()
         revision.effective = change.effective or timezone.localdate()
         if earlier := by_day.get((document, revision.effective)):

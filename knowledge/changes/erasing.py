@@ -11,11 +11,12 @@ from uuid import uuid4
 from django.contrib.auth.models import User
 from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Replace
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.access import require
 from knowledge.actions.documents import update_dates_and_nodes
-from knowledge.changes import origins
+from knowledge.changes import dependents, origins
 from knowledge.errors import NotFound, Refused
 from knowledge.models import (
     Change,
@@ -32,9 +33,10 @@ from knowledge.models import (
 )
 from knowledge.models.announcements import Announcement
 from knowledge.models.documents import State
-from knowledge.models.references import Dismissal, Mention
+from knowledge.models.references import Dismissal, Figure, Mention
 from knowledge.models.review_items import ReviewItem
 from knowledge.models.uploads import Outcome, Upload
+from knowledge.references import keeping
 from knowledge.transactions import Write
 from knowledge.tree.nodes.erasing import erase_derived, erase_pins
 
@@ -177,21 +179,39 @@ def erase(write: Write, scope: Scope) -> None:
     _erase_uploads(scope)
     _forget_file_names(scope)
     revisions = Revision.objects.filter(pk__any=[each.pk for each in scope.revisions])
+    meanings = keeping.at_risk(revisions) if scope.kept else {}
     revisions.applied().update(state=State.CANCELLED)
+    _bring_back_replaced(scope)
     if not document.draft_of_id:
         erase_pins(document, folders)
         update_dates_and_nodes(write, [document])
         if folders:
             erase_derived(document)
+    if scope.kept:
+        dependents.raise_for_erasure(document, scope.revisions)
     _erase_dependents(scope, revisions)
     Section.objects.filter(revision__in=revisions).only("pk").delete()
     revisions.only("pk").delete()
     Document.with_drafts.filter(pk__any=[each.document_id for each in scope.revisions], revisions=None).delete()
-    Document.objects.filter(pk=document.pk).update(edition=F("edition") + 1)
+    keeping.keep(meanings)
+    last = max(document.erased_number, *(each.number for each in scope.revisions))
+    Document.objects.filter(pk=document.pk).update(edition=F("edition") + 1, erased_number=last)
     Revision.objects.filter(source__any=sources).update(source=None)
     Source.objects.filter(pk__any=sources).only("pk").delete()
     _erase_notes(scope, change_sets)
     ContentVersion.objects.update(epoch=uuid4())  # Makes running processes drop their copies of the index.
+
+
+def _bring_back_replaced(scope: Scope) -> None:
+    """A scheduled revision that an erased one corrected is scheduled again, if its day is to come and is free."""
+    taken = {each.effective for each in scope.kept if each.state == State.PUBLISHED}
+    for revision in scope.revisions:
+        replaced = revision.changes.filter(kind=Change.Kind.WORDING).values_list("replaces", flat=True).first()
+        Change.objects.filter(replaces=revision).update(replaces=replaced)
+        for each in scope.kept if revision.state == State.PUBLISHED else ():
+            if each.pk == replaced and each.effective > timezone.localdate() and each.effective not in taken:
+                Revision.objects.filter(pk=each.pk).update(state=State.PUBLISHED)
+                taken.add(each.effective)
 
 
 def _erase_uploads(scope: Scope) -> None:
@@ -232,9 +252,10 @@ def _erase_dependents(scope: Scope, revisions: QuerySet[Revision]) -> None:
         before = revision.changes.filter(kind=Change.Kind.WORDING).values_list("base", flat=True).first()
         Change.objects.filter(base=revision).update(base=before)
     ReviewItem.objects.filter(cause_section__in=scope.names).delete()
+    figures = set(Figure.objects.filter(section__revision__in=scope.kept).values_list("text", flat=True))
     for model in (ReviewItem, Dismissal):
         for pk, section, words in model.objects.filter(document=scope.document).values_list("pk", "section", "words"):
-            if section in scope.names or not any(words in each.text for each in scope.kept):
+            if section in scope.names or not (words in figures or any(words in each.text for each in scope.kept)):
                 model.objects.filter(pk=pk).delete()
     Mention.objects.filter(written__in=revisions).update(written_keys=None)
     Mention.objects.filter(former__in=revisions).update(former_keys=None)

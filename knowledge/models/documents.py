@@ -28,6 +28,7 @@ class Document(models.Model):
     due = models.DateField(_("next revision takes effect"), null=True, blank=True, db_index=True)  # Or this one ends.
     version = models.BigIntegerField(default=0, db_index=True)  # The content version of its last change.
     edition = models.PositiveIntegerField(default=0)  # Counts the change sets applied to it. Plans rest on this.
+    erased_number = models.PositiveIntegerField(db_default=0, default=0)  # Its highest, so that none is used again.
     # Until this change set is applied, the document does not exist for anyone else, and its ID is not reserved.
     draft_of = models.ForeignKey("ChangeSet", models.PROTECT, null=True, blank=True, related_name="+")
 

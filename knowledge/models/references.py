@@ -29,6 +29,7 @@ class Mention(models.Model):
     outside = models.BooleanField()  # It names a law, which the company is not expected to hold.
 
     # What it remembers. `references.carrying` hands these on from one wording to the next.
+    # After an erasure, `written` may be a wording of the target: see `references.keeping`.
     written = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")  # If not in its own wording.
     written_keys = ArrayField(models.TextField(), null=True)  # Its keys there, if they were others.
     # The reference that stood in its place, with another number. This one may be the correction of that.

@@ -21,7 +21,7 @@ class ReviewItem(models.Model):
     section = models.TextField(blank=True)  # The ID of the section to look at.
     cause = models.ForeignKey(Revision, models.CASCADE, related_name="+")
     cause_section = models.TextField(blank=True)
-    withdrawal = models.BooleanField(default=False)  # The cause's document was withdrawn, not revised.
+    withdrawal = models.BooleanField(default=False)  # The cause's document was withdrawn or has ended.
     # For UNDONE, the scheduled revision. The item goes with it, as it does with its cause.
     undone_by = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     words = models.TextField(blank=True)  # The reference or figure, as it stands in the section to look at.

@@ -35,14 +35,16 @@ def carry(found: dict[Revision, list[Mention]]) -> None:
 
 
 def _wordings_before(revisions: list[Revision]) -> dict[int, int]:
-    """The key of the wording that each one follows or corrects, earliest first."""
+    """The key of the wording that each one restores, or else follows or corrects, earliest first."""
     sets = {revision.change_set_id for revision in revisions if revision.change_set_id}
     others = Revision.objects.filter(document__any={revision.document_id for revision in revisions})
     others = others.filter(~Q(state=State.DRAFT) | Q(change_set__any=sets)).order_by("effective", "pk")
     wanted, before, last = {revision.pk for revision in revisions}, {}, dict[int, int]()
-    for pk, document, state in others.values_list("pk", "document", "state"):
+    same: dict[tuple[int, str], int] = {}
+    for pk, document, state, digest in others.values_list("pk", "document", "state", "digest"):
         if pk in wanted and document in last:
-            before[pk] = last[document]
+            before[pk] = same.get((document, digest), last[document])
+        same[document, digest] = pk
         if state in (State.PUBLISHED, State.DRAFT):
             last[document] = pk
     return before

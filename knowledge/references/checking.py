@@ -81,6 +81,9 @@ def _outdated(reader: Reader) -> tuple[list[int], list[int]]:
     current = reader.revisions().filter(document__in=past.values("document")).values_list("pk", flat=True)
     moved = {key for key, _section in before - set(anchors.filter(section__revision__any=list(current)))}
     sections = set(Mention.objects.filter(key__in=moved).values_list("section", flat=True))
+    kept = Mention.objects.filter(written_keys__isnull=False, written__document__folder__any=reader.folder_ids)
+    kept = kept.exclude(written__document=F("section__revision__document"))  # Their history has been erased.
+    sections.update(kept.values_list("section", flat=True))
     found = resolver.mentions(Mention.objects.filter(section__any=sections, key=F("keys__0")))
     wrong = [(row.pk, meaning) for row, meaning in zip(found, resolver.resolve(found), strict=True) if meaning.outdated]
     return [pk for pk, meaning in wrong if not meaning.targets], [pk for pk, meaning in wrong if meaning.targets]

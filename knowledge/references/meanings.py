@@ -16,7 +16,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from knowledge.access import Reader
-from knowledge.models import Folder, Revision, Section
+from knowledge.models import Change, Folder, Revision, Section
 from knowledge.models.documents import State
 from knowledge.models.references import Anchor, Mention
 from knowledge.parsing.numbering import ordinal
@@ -51,6 +51,7 @@ class Resolver:
         self.anchors: dict[str, list[Row]] = {}
         self.wordings: dict[int, Wording] = {}
         self.histories: dict[int, list[Wording]] = {}
+        self.days: dict[int, list[tuple[datetime, date]]] = {}  # When each redated wording was given which day.
         self.answering: set[int] = set()  # Those of the documents that have a wording in force.
         self.successors: dict[str, int | None] = {}  # By section ID.
         self.meanings: dict[tuple[object, ...], Meaning] = {}
@@ -75,7 +76,7 @@ class Resolver:
         self._load_anchors(keys := {key for mention in mentions for key in _keys(mention)})
         # Where every candidate is in force, nothing has changed, and when the reference was written does not matter.
         changed = {key for key in keys if self._has_changed(key)}
-        dated = {mention.pk: mention for mention in mentions if not changed.isdisjoint(_keys(mention))}
+        dated = {each.pk: each for each in mentions if each.written_keys or not changed.isdisjoint(_keys(each))}
         self._load_histories(dated.values())
         found = []
         for mention in mentions:
@@ -91,7 +92,8 @@ class Resolver:
     def _when(self, revision: int | None) -> object:
         """The same for the thousands of rows that one import may bring."""
         wording = self.wordings.get(revision or 0)
-        return (wording.change_set, wording.effective) if wording and wording.change_set else revision
+        shared = wording and wording.change_set and revision not in self.days
+        return (wording.change_set, wording.effective) if wording and shared else revision
 
     def _is_in_force(self, revision: str) -> Exists:
         return Exists(self.in_force.filter(pk=OuterRef(revision)))
@@ -137,10 +139,30 @@ class Resolver:
                     unseen.add(wording.pk)  # Unless a later one is in force, it is hidden from someone looking ahead.
                 self.wordings[wording.pk] = wording
                 histories[wording.document].append(wording)
+            self._load_days(documents)
             self.histories |= {key: [each for each in histories[key] if each.pk not in unseen] for key in documents}
         if keys := {anchor.section_key for anchor in anchors} - self.successors.keys():
             current = Section.objects.filter(key__in=keys, revision__in=self.in_force)
             self.successors |= dict.fromkeys(keys) | dict(current.values_list("key", "pk"))
+
+    def _load_days(self, documents: Collection[int]) -> None:
+        redated = Change.objects.filter(document__any=documents, kind=Change.Kind.REDATE).values("revision")
+        changes = Change.objects.filter(revision__in=redated, change_set__applied__isnull=False)
+        changes = changes.exclude(kind=Change.Kind.CANCEL).order_by("change_set__applied")
+        days = defaultdict(list)
+        for pk, kind, at, day in changes.values_list("revision", "kind", "change_set__applied", "effective"):
+            if at and pk in self.wordings:
+                given = self.wordings[pk].created if kind == Change.Kind.WORDING else at
+                days[pk].append((given, day or timezone.localtime(at).date()))
+        self.days |= days
+
+    def _as_planned(self, wording: Wording, origin: Wording) -> Wording:
+        """With the day that it was to have when `origin` was written. A past day that was corrected is no plan."""
+        days, saved = self.days.get(wording.pk, []), timezone.localtime(origin.created).date()
+        known = [day for at, day in days if at <= origin.created or at == wording.created]
+        if known and (known[-1] > saved or saved == known[-1] < wording.effective):
+            return wording._replace(effective=known[-1])
+        return wording
 
     def _meaning(self, mention: Row, has_history: bool) -> Meaning:
         in_force = {key: [anchor for anchor in self.anchors[key] if anchor.in_force] for key in mention.keys}
@@ -161,7 +183,7 @@ class Resolver:
             return []
         if mention.confirmed:
             day = timezone.localtime(mention.confirmed).date()
-            origin = origin._replace(change_set=None, effective=day, created=mention.confirmed)
+            origin = origin._replace(pk=0, change_set=None, effective=day, created=mention.confirmed)
         if former := self.wordings.get(mention.former):
             # A number that was changed to follow an article means that article, whichever was published first.
             before = self._as_written(mention.former_keys, mention, former)
@@ -189,13 +211,15 @@ class Resolver:
     def _wording_for(self, origin: Wording, history: list[Wording]) -> tuple[int | None, bool]:
         """The wording that the author of `origin` had in mind, or else the first, and whether there was one then."""
         saved = timezone.localtime(origin.created).date()
-        ranked, first = [], None
-        for each in history:
-            together = each.change_set is not None and each.change_set == origin.change_set
-            if each.effective > self.day or not (together or each.state == State.PUBLISHED):
+        origin, ranked, first = self._as_planned(origin, origin), [], None
+        for stored in history:
+            together = stored.change_set is not None and stored.change_set == origin.change_set
+            seen = together or stored.created <= origin.created
+            each = self._as_planned(stored, origin) if seen else stored
+            horizon = max(self.day, origin.effective) if together else self.day
+            if each.effective > horizon or not (together or each.state == State.PUBLISHED):
                 continue
             first = first or each.pk
-            seen = together or each.created <= origin.created
             # One that was stored later counts if it was in force already, or was dated for the same day.
             dated_alike = each.effective == origin.effective != timezone.localtime(each.created).date()
             if each.effective <= origin.effective and (seen or dated_alike or each.effective < saved):
@@ -212,7 +236,9 @@ class Resolver:
 
     def _following(self, before: list[Row], mention: Row, origin: Wording) -> list[Row]:
         """The mention's anchors in a wording of about its own time in which they are those meant `before`."""
-        for each in self.histories[before[0].document] if before else ():
+        origin = self._as_planned(origin, origin)
+        for stored in self.histories[before[0].document] if before else ():
+            each = self._as_planned(stored, origin)
             together = each.change_set is not None and each.change_set == origin.change_set
             if together or (each.effective <= self.day and abs(each.effective - origin.effective) <= TOGETHER):
                 there = {key: [one for one in self.anchors[key] if one.revision == each.pk] for key in mention.keys}

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from knowledge.access import folder_ids, hidden_wordings
 from knowledge.errors import NotFound
-from knowledge.models import Level
+from knowledge.models import Level, Revision
 from knowledge.models.review_items import ReviewItem
 from knowledge.transactions import write_transaction
 
@@ -51,4 +51,6 @@ def _visible(user: User) -> QuerySet[ReviewItem]:
     items = ReviewItem.objects.filter(document__folder__any=folder_ids(user, Level.EDIT), document__withdrawn=False)
     hidden = Exists(hidden_wordings(user).filter(pk=OuterRef("cause")))
     items = items.filter(~hidden, cause__document__folder__any=folder_ids(user))
-    return items.filter(cause__document__withdrawn=F("withdrawal"))
+    answers = Exists(Revision.objects.in_force(timezone.localdate()).filter(document=OuterRef("cause__document")))
+    withdrawn = Q(cause__document__withdrawn=True)
+    return items.filter((Q(withdrawal=False) & ~withdrawn) | (Q(withdrawal=True) & (withdrawn | ~answers)))

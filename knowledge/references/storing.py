@@ -37,7 +37,7 @@ def record(sections: Sequence[Section]) -> None:
             )
     carrying.carry(found)
     pgbulk.copy(Anchor, anchors, exclude=["id"])
-    pgbulk.copy(Mention, [row for each in found.values() for mention in each for row in _rows(mention)], exclude=["id"])
+    pgbulk.copy(Mention, [row for each in found.values() for mention in each for row in rows(mention)], exclude=["id"])
     pgbulk.copy(Figure, stated, exclude=["id"])
 
 
@@ -58,7 +58,7 @@ def record_outdated() -> None:
             OutdatedReferences.objects.filter(document__any=documents).delete()
 
 
-def _rows(mention: Mention) -> Iterator[Mention]:
+def rows(mention: Mention) -> Iterator[Mention]:
     columns = {field.attname: getattr(mention, field.attname) for field in Mention._meta.concrete_fields}
     for key in dict.fromkeys([*mention.keys, *(mention.written_keys or ()), *(mention.former_keys or ())]):
         yield Mention(**columns | {"key": key})
