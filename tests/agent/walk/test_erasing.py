@@ -352,10 +352,10 @@ def test_revisions_are_chosen_with_care(company):
     assert "Nothing was saved" in page.press("Erase for good")
     assert "Erased." in page.press("Erase for good", reason="Health data")
     assert "Erased." not in page.press("Erase for good", reason="Health data")
-    for days in (21, 22):  # These take the numbers that were freed.
+    for days in (21, 22):  # These take new numbers, and outdate the page.
         write(company.rules, "leave", LEAVE.replace("20", str(days)))
     with pytest.raises(Conflict):
-        erase(company.admin, company.leave.pk, "Again", [2, 3], int(page.value("basis")))
+        erase(company.admin, company.leave.pk, "Again", [4, 5], int(page.value("basis")))
     assert "Health data" in Desk(company.reviewer).get("/review/log/")
 
 
