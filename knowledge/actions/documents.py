@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from knowledge.models import Document, Revision
 from knowledge.models.documents import State
+from knowledge.references.raising import raise_for_ended
 from knowledge.transactions import Write, write_transaction
 from knowledge.tree.nodes.documents import sync_nodes
 
@@ -43,4 +44,5 @@ def take_effect() -> None:
     due = Document.objects.filter(due__lte=timezone.localdate())
     if due.exists():
         with write_transaction(None, changes_content=True) as write:
-            update_dates_and_nodes(write, list(due))
+            update_dates_and_nodes(write, documents := list(due))
+            raise_for_ended(documents)
