@@ -30,9 +30,12 @@ _ERA = "|".join(_GAP.join(name) for name, _letter, _start in ERAS[:3])
 _SAME_YEAR = r"(?:[(（][令平昭\d][^()（）]{2,6}[)）])"  # 2027年(令和9年)4月1日
 _MONTH = "(?i:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in [*MONTHS.split(), "sept"]) + r")\.?"
 _DAY, _YEAR, _DOT = r"\d\d?(?:st|nd|rd|th)?", r"[12１２][09０９]\d\d", "[./．／－-]"
+YEAR_MONTH = (
+    rf"(?:(?:{_ERA}|[RHSＲＨＳ]){_GAP}{_DIGIT}{{1,3}}|二千{_DIGIT}{{0,3}}|[12１２一二]{_GAP}{_DIGIT}{{3}})"
+    rf"{_SAME_YEAR}?年{_SAME_YEAR}?{_GAP}{_DIGIT}{{1,2}}月"
+)
 DATE = (
-    rf"(?:(?:(?:{_ERA}|[RHSＲＨＳ]){_GAP}{_DIGIT}{{1,3}}|二千{_DIGIT}{{0,3}}|[12１２一二]{_GAP}{_DIGIT}{{3}})"
-    rf"{_SAME_YEAR}?年{_SAME_YEAR}?{_GAP}{_DIGIT}{{1,2}}月{_GAP}{_DIGIT}{{1,3}}日"
+    rf"(?:{YEAR_MONTH}{_GAP}{_DIGIT}{{1,3}}日"
     rf"|(?<![\dA-Za-z])(?:(?:(?:{_ERA}|[RHSＲＨＳ])\.? ?\d\d?|{_YEAR}){_DOT} ?\d\d?{_DOT} ?\d\d?"
     rf"|\d\d?{_DOT}\d\d?{_DOT}{_YEAR}"
     rf"|(?:{_DAY}[\s-](?:of )?{_MONTH}|{_MONTH}\s{_DAY}),?[\s-]{_YEAR})(?!\d))"

@@ -2,6 +2,7 @@
 
 A false day is worse than none, since a future one takes the whole document out of force. So a day counts only in a
 sentence whose subject is the document itself, or under a label in its header, its 附則 or its list of amendments.
+Any other day from which the latest 附則 starts something is given as a doubt, so that somebody is asked.
 """
 
 import re
@@ -11,11 +12,14 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from knowledge.parsing.dates import DATE, readings
+from knowledge.parsing.dates import DATE, YEAR_MONTH, readings
 
 _DATE = re.compile(DATE)
 # Far quicker than DATE, to pass over text that has none.
-_MAYBE_DATE = re.compile(r"[\d月](?:(?<=月)[^日ぁ-ん]{1,40}日|(?<=[12１２])[09０９]\d\d|[./．／－-] ?\d\d?[./．／－-])")
+_MAYBE_DATE = re.compile(
+    r"[\d月](?:(?<=月)(?:[^日ぁ-ん]{1,40}日|[分度支給以かよのに])"
+    r"|(?<=[12１２])[09０９]\d\d|[./．／－-] ?\d\d?[./．／－-])"
+)
 _MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|~~[^~\n]*+~~|[*_\\]", re.S)
 _SPACING = re.compile(r" (?:(?<=[^ -~] )|(?![ -~]))|^[ >•・-]++", re.M)
 
@@ -36,16 +40,20 @@ _NOTICE = re.compile(r"(?:.*\n#)?.*(?:お知らせ|案内|法律?[がの]?改正
 
 # Sentences.
 _AMENDED = r"(?:最終|一部|全部|全面)?(?:制定|改[正定訂])"
+_START = rf"(?:{DATE}|{YEAR_MONTH}(?=[分度支給以かよのに]))"  # A month, as in 4月分の給与, starts on its first day.
+_FIRST_CASE = r"(?:以[降後]|(?<=月)[分度支給の])[^。、,\n\d]{0,30}?(?=から|より)|以[降後]"  # 以降に出発する出張から
 _FROM = (
-    rf"\)?(?:に?{_AMENDED}し?[、,]同日)?(?:から|より|付け?で?|に|をもって)?[、,]?(?:これを)?(?:{_AMENDED}し?[、,・]?)?"
+    rf"\)?(?:に?{_AMENDED}し?[、,]同日)?(?:{_FIRST_CASE})?(?:から|より|付け?で?|に|をもって)?[、,]?(?:これを)?"
+    rf"(?:{_AMENDED}し?[、,・]?)?"
 )
 _WHEN = (
-    rf"は(?:(?!施行し|実施し|ただし)[^。「\n]){{0,80}}?(?P<day>{DATE}|(?:公布|制定)の日){_FROM}"
-    rf"(?:施行|実施|適用|(?<=[らり]){_AMENDED})(?!さ|し[たてな]|予定|[の日前後]|する[一-龥ァ-ヶこ予])"
+    rf"は(?:(?!施行し|実施し|ただし)[^。「\n]){{0,80}}?(?P<day>{_START}|(?:公布|制定)の日){_FROM}"
+    rf"(?:施行|実施|適用|発効|効力を[生発有]|(?<=[らり]){_AMENDED})(?!さ|し[たてな]|予定|[の日前後]|する[一-龥ァ-ヶこ予])"
 )
 _TAKES_EFFECT = (
     r"(?:shall |will )?(?:(?:takes?|took) effect|(?:comes?|came|enters?) into (?:force|effect)"
-    r"|(?:is|are|be|becomes?|became) effective)(?: on| from| as of| as from)? (?:the )?"
+    r"|(?:is|are|be|becomes?|became) (?:effective|in force)|appl(?:y|ies)(?= from| as | with)|commences?"
+    r"|(?:is|are|was|were) (?:amended|revised)(?= with))(?: on| as of|(?: as| with effect)? from)? (?:the )?"
 )
 _ENGLISH = (
     r"(?<![\"“'])Th(?:is|ese) (?:[A-Z][\w-]{0,20} |revised |amended ){0,5}(?i:polic(?:y|ies)|handbook|manual"
@@ -63,11 +71,19 @@ _PARTICULAR = re.compile(
     rf"(?:ただし|但し|第[^。]{{1,5}}[条項章]|別表)[^。]{{0,60}}?({DATE}){_FROM}(施行|実施|適用)(?:する|し[、,ま])"
     rf"|規定({DATE})(?![ぁ-ん以施])|\b(?i:section|article|clause|paragraph|part)s? \d.{{0,60}}?{_TAKES_EFFECT}({DATE})"
 )
+# In a 附則, any day but one that ends something, looks back, or dates another regulation.
+_DOUBTFUL = re.compile(
+    rf"(?<![(\d])({_START})(?![^。、,\n]{{0,20}}(?:まで|迄|予定)|以?前|の前|現在|時点|限り|に(?:おい|おけ|在)"
+    rf"|[ )]*(?:$|{_AMENDED})|[^。\n]{{0,40}}(?:廃止|失効|効力を失|見直|従前))",
+    re.M,
+)
+_YEARLESS = re.compile(r"同年|(?<=し[、,])(?=\d\d?月)")
 
 # Labels, in headers, lists and tables. 実施 alone is left out, because it also dates events.
 _EFFECTIVE = re.compile(
     rf"(?:最終|{_AMENDED}・?)?(?:(?:施行|適用(?:開始)?|発効)(?:年月|期)?日?|(?<=[らり正定訂])実施)"
-    r"|(?i:effective(?: date| as of| from| on)?|date effective)"
+    r"|(?i:effective(?: date| as of| from| on)?|date effective|commencement(?: date)?|date of commencement"
+    r"|(?:(?:amended|revised) )?with effect from)"
 )
 _LABEL = rf"(?:{_EFFECTIVE.pattern}|{_AMENDED}(?:年月)?日?)"
 _ENTRY_LINE = re.compile(
@@ -80,15 +96,21 @@ _ENTRY = re.compile(
 )
 _TITLE = re.compile(rf".{{0,30}}(?:{_RULES})(?=\()")  # 社宅規程(2027年4月1日施行)
 _VERSION = re.compile(r"版|改[正定訂](?:年月)?[日内]|(?i:\b(?:version|ver|rev|revision)\b)")
-# These two say plainly enough, even far from the header, that they date the document.
-_CLOSING = re.compile(rf"\n(?:##? [\d. ]{{0,5}}Effective [Dd]ate\n|Effective [Dd]ate: (?=.*\Z))({DATE})\.?$", re.M)
+# These say plainly enough, even far from the header, that they date the document.
+_CLOSING = re.compile(
+    r"\n(?:##? [\d. ]{0,5}(?:Effective [Dd]ate|Commencement(?: [Dd]ate)?)\n"
+    rf"|(?:(?:Effective|Commencement) [Dd]ate:|(?:Amended|Revised) with effect from) (?=.*\Z))({DATE})\.?$",
+    re.M,
+)
 
 
 @dataclass(frozen=True)
 class Stated:
     day: date  # The latest day that the document states for itself as a whole.
     quote: str  # The words that state it, on one line.
-    others: tuple[date, ...] = ()  # Days that the same clause gives to particular articles, or a second reading.
+    others: tuple[
+        date, ...
+    ] = ()  # Days of particular articles or cases, or a second reading. `day` itself if in doubt.
 
 
 @dataclass(frozen=True)
@@ -103,7 +125,24 @@ def stated_date(text: str) -> Stated | None:
     """The latest day from which the document says that it applies, if it says so."""
     if not _MAYBE_DATE.search(text):
         return None
-    mentions = [mention for mention in _mentions(_plain(text)) if mention.days]
+    text = _plain(text)
+    mentions = [
+        _Mention(readings(each[1]), " ".join(each[0].lstrip("\n# ").split())) for each in _CLOSING.finditer(text)
+    ]
+    supplements = []
+    for kind, heading, body in _parts(text):
+        own = [mention for mention in _mentions(kind, heading, body) if mention.days]
+        mentions += own
+        if kind == "supplement":
+            supplements.append((max((each.days[0] for each in own), default=None), _flat(body)))
+    stated = _understood([mention for mention in mentions if mention.days])
+    for day, body in supplements:
+        if not (stated and day and day < stated.day):
+            stated = _with_doubts(stated, body, day)
+    return stated
+
+
+def _understood(mentions: list[_Mention]) -> Stated | None:
     # A 附則 may reach back before the resolution, but not by a year: then it belongs to an earlier wording.
     latest = max(mentions, key=lambda each: each.days[-1].toordinal() + 366 * each.is_effective, default=None)
     if latest is None or (len(latest.days) > 1 and not latest.is_effective):
@@ -115,6 +154,24 @@ def stated_date(text: str) -> Stated | None:
             others += [other for other in days if other > day or match[2] != "適用"]
     quote = latest.quote if len(latest.quote) <= 120 else f"{latest.quote[:60]}…{latest.quote[-59:]}"
     return Stated(day, quote, tuple(sorted(set(others) - {day})))
+
+
+def _with_doubts(stated: Stated | None, supplement: str, own_day: date | None) -> Stated | None:
+    """Add the later days of a 附則. If it has no day of its own, it may be a new one, so its day leads."""
+    for match in _DOUBTFUL.finditer(_YEARLESS.sub(f"{own_day.year}年", supplement) if own_day else supplement):
+        for day in _days(match[1]):
+            quote = match.string[match.start() : match.end() + 60].splitlines()[0].partition("。")[0]
+            if not stated:
+                stated = Stated(day, quote, (day,))
+            elif day > stated.day and own_day:
+                stated = Stated(stated.day, stated.quote, tuple(sorted({*stated.others, day})))
+            elif day > stated.day:
+                stated = Stated(day, quote, (stated.day,))
+    return stated
+
+
+def _days(start: str) -> list[date]:
+    return readings(f"{start}1日" if start.endswith("月") else start)
 
 
 def without_dates(text: str) -> str:
@@ -144,28 +201,30 @@ def _parts(text: str) -> Iterator[tuple[str, str, str]]:
         yield kind, heading, text[start:]
 
 
-def _mentions(text: str) -> Iterator[_Mention]:
-    for match in _CLOSING.finditer(text):
-        yield _Mention(readings(match[1]), " ".join(match[0].lstrip("\n# ").split()))
-    for kind, heading, body in _parts(text):
-        if not _MAYBE_DATE.search(heading + body):
-            continue
-        resolved = readings(printed[0]) if (printed := _DATE.search(heading)) else []
-        yield _Mention(resolved, heading, is_effective=False)
-        flat = _WRAP.sub("", re.sub(r"\n(?<=[!-~]\n)(?=[!-~])", " ", body))
-        clauses = list((_SUPPLEMENT_CLAUSE if kind == "supplement" else _CLAUSE).finditer(flat))
-        for clause, end in zip(clauses, [*(each.start() for each in clauses[1:]), len(flat)], strict=False):
-            rest = flat[clause.end() : end][: 3000 if kind == "supplement" else 300]
-            quote = clause[0] + ("する" if rest.startswith("する") else "")
-            if clause["day"] in ("公布の日", "制定の日"):
-                yield _Mention(resolved, heading + quote, rest=rest)
-            else:
-                yield _Mention(readings(clause["day"] or clause["english"]), quote, rest=rest)
-        if kind == "header" and not _NOTICE.match(body):
-            start = title.end() if (title := _TITLE.match(body)) else 0
-            yield from _entries(body[start:], is_header=True)
-        elif kind in ("supplement", "history"):
-            yield from _entries(body, is_history=kind == "history")
+def _flat(body: str) -> str:
+    """With wrapped lines joined."""
+    return _WRAP.sub("", re.sub(r"\n(?<=[!-~]\n)(?=[!-~])", " ", body))
+
+
+def _mentions(kind: str, heading: str, body: str) -> Iterator[_Mention]:
+    if not _MAYBE_DATE.search(heading + body):
+        return
+    resolved = readings(printed[0]) if (printed := _DATE.search(heading)) else []
+    yield _Mention(resolved, heading, is_effective=False)
+    flat = _flat(body)
+    clauses = list((_SUPPLEMENT_CLAUSE if kind == "supplement" else _CLAUSE).finditer(flat))
+    for clause, end in zip(clauses, [*(each.start() for each in clauses[1:]), len(flat)], strict=False):
+        rest = flat[clause.end() : end][: 3000 if kind == "supplement" else 300]
+        quote = clause[0] + ("する" if rest.startswith("する") else "")
+        if clause["day"] in ("公布の日", "制定の日"):
+            yield _Mention(resolved, heading + quote, rest=rest)
+        else:
+            yield _Mention(_days(clause["day"] or clause["english"]), quote, rest=rest)
+    if kind == "header" and not _NOTICE.match(body):
+        start = title.end() if (title := _TITLE.match(body)) else 0
+        yield from _entries(body[start:], is_header=True)
+    elif kind in ("supplement", "history"):
+        yield from _entries(body, is_history=kind == "history")
 
 
 def _entries(text: str, *, is_header: bool = False, is_history: bool = False) -> Iterator[_Mention]:

@@ -48,6 +48,9 @@ def test_spellings(spelling):
         f"{FIRST}2024年4月1日 改定\n2027年4月21日 一部改定",
         f"{FIRST}2027年3月1日改正（2027年4月21日施行）",
         "附則\n2027年4月21日から施行する。",
+        f"{FIRST}附則\nこの規程は、2027年4月21日以降に出発する出張から適用する。",
+        "附則\n本規程の改定は2027年4月21日付で発効する。",
+        "附則\nこの協定は、2027年4月21日から効力を生ずる。",
         "第9条（施行）この社宅規程は、2027年4月21日から施行します。",
         "## 改定履歴\n\n- 2020年1月6日 初版\n- 2027年4月21日 使用料を変更",
         "## 改訂履歴\n\n| 改訂日 | 施行日 |\n|---|---|\n| 2027/5/10 | 2027/4/21 |\n| 2020/1/6 | 2020/1/6 |",
@@ -70,6 +73,7 @@ def test_the_end_of_a_regulation(ending):
         "Effective date: 21 April 2027\nNext review: 21 April 2028",
         "**Effective Date:** April 21st, 2027",
         "Version 2.1 | Effective as of Apr. 21, 2027",
+        "Commencement date: 21 April 2027",
         "Version 2, effective 21 April 2027",
         "| Owner | HR | Effective date | 4/21/2027 |",
         "| Version | Effective from |\n| --- | --- |\n| 3 | 21-Apr-2027 |",
@@ -86,6 +90,11 @@ def test_headers(header):
         "These Parking Rules shall come into\nforce on the 21st of April 2027.",
         "This policy was approved on 3 March 2027 and is effective as of April 21, 2027.",
         "Effective date: 2027-04-21",
+        "This policy applies from 21 April 2027.",
+        "These Rules commence on 21 April 2027.",
+        "This policy was amended with effect from 21 April 2027.",
+        "Commencement date: 21 April 2027",
+        "Amended with effect from 21 April 2027.",
         "## 7. Effective date\n\n21 April 2027\n\n## 8. Contact\n\nAsk the front desk.",
         "## Revision history\n\n| Effective | Next review |\n|---|---|\n| 2027-04-21 | 2029-04-21 |",
     ],
@@ -126,6 +135,9 @@ def test_a_supplement_outranks_a_resolution_unless_it_is_years_older():
         "附則\nこの規程は、令和9年4月21日から施行する。ただし、別表の改正規定は同年10月1日から適用する。",
         "附則\n1 この規程は、2027年4月21日から施行する。\n2 第5条の規定は、2027年10月1日から施行する。",
         "附則\nこの規程は、2027年4月21日から施行する。ただし、次は各号の日から。\n一 第5条の規定 2027年10月1日",
+        "附則\nこの規程は、2027年4月21日から施行し、10月1日から適用する。",
+        "附則\nこの規程は、令和9年4月21日から施行し、同年10月支給分の給与から適用する。",
+        "附則\n1 この規程は、2027年4月21日から施行する。\n2 新しい額は、2027年10月1日以後の入居者について用いる。",
         "This policy takes effect on 21 April 2027. Section 4 takes effect on 1 October 2027.",
         "Effective date: 21 April 2027\n\nSection 4 takes effect on 1 October 2027.",
     ],
@@ -133,6 +145,27 @@ def test_a_supplement_outranks_a_resolution_unless_it_is_years_older():
 def test_other_days_for_particular_articles(text):
     stated = stated_date(text)
     assert (stated.day, stated.others) == (DAY, (date(2027, 10, 1),))
+
+
+@pytest.mark.parametrize("start", ["2027年4月分の給与", "令和九年四月支給分", "令和9年4月"])
+def test_a_month_starts_on_its_first_day(start):
+    clause = f"この規程は、{start}から適用する"
+    assert stated_date(f"附則\n{clause}。") == Stated(date(2027, 4, 1), clause)
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "この規程の第5条の規定は、2027年4月21日から施行する。",
+        "この規程は、2027年4月21日以降に入居した者に適用する。",
+        "使用料は次のとおりとする。\n適用日：2027年4月21日以降の入居者",
+        "新しい使用料への切替えは、2027年4月21日とする。",
+    ],
+)
+def test_a_day_in_a_supplement_that_is_not_understood_is_a_doubt(clause):
+    alone, added = (stated_date(f"{BODY}{before}附則\n{clause}") for before in ("", FIRST))
+    assert (alone.day, alone.others) == (DAY, (DAY,))
+    assert (added.day, added.others) == (DAY, (date(2020, 1, 6),))
 
 
 def test_an_older_supplement_gives_no_other_days():
@@ -171,9 +204,12 @@ def test_an_ambiguous_day_gives_both_readings():
         f"{BODY}附則\nこの規程は、2027年2月30日から施行する。",
         f"{BODY}附則\nこの規程は、公布の日から施行する。",
         f"{BODY}附則\nこの規程は、2027年4月21日をもって廃止する。",
-        f"{BODY}附則\nこの規程の第5条の規定は、2027年4月21日から施行する。",
+        f"{BODY}附則\n使用料は、2027年4月21日から2028年3月31日までの間、半額とする。",
+        f"{BODY}附則\n2027年4月21日以前に入居した者は、届け出る。",
+        f"{BODY}第2条 新しい使用料は、2027年4月分の給与から適用する。",
+        f"{POLICY}## Leases\n\nCommencement date: 21 April 2027\n\nA lease lasts a year.",
+        f"{POLICY}The new fee applies from 21 April 2027.",
         f"{BODY}附則\n次の規程は廃止する。\n(1) 独身寮管理規程（2027年4月21日施行）",
-        f"{BODY}附則\n使用料は次のとおりとする。\n適用日：2027年4月21日以降の入居者",
         f"{BODY}## 改定履歴\n\n2027年4月21日 改定予定",
         "| 法令 | 施行日 |\n|---|---|\n| 道路交通法 | 2027年4月21日 |",
         "| 改正法 | 施行日 |\n|---|---|\n| 道路交通法 | 2027年4月21日 |",
