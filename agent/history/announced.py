@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import date
+from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,10 @@ from django.urls import reverse
 
 from knowledge.access import Reader
 from knowledge.models import Revision, Section
+from knowledge.models.documents import Revisions
 from knowledge.parsing.headings import caption
+
+RECENT = timedelta(days=60)
 
 
 class Amendment(NamedTuple):
@@ -34,25 +37,37 @@ class Amendment(NamedTuple):
         return announced_url(self.revision)
 
 
+def recently_begun(reader: Reader) -> Revisions:
+    """The announced wordings in force that people may still think of as the change."""
+    told = Revision.objects.filter(announcements__retracted=False).values("pk")
+    return reader.revisions().filter(effective__gte=reader.day - RECENT, pk__in=told)
+
+
 def announced_url(revision: Revision) -> str:
     return reverse("changes", args=[revision.document.key], query={"revision": revision.number})
 
 
 def amendments(reader: Reader, announced: Collection[Revision], keys: Collection[str] | None = None) -> list[Amendment]:
-    """By day, for all sections or those with these IDs.
+    """By day, for all sections or those with these IDs. The wordings are yet to come, or in force.
 
     Each wording is compared with the one before it that the reader may see, so none that is unannounced shows through.
     """
     if not announced:
         return []
     documents = {revision.document_id for revision in announced}
-    current = reader.revisions().filter(document__any=documents)
-    found = Section.objects.filter(Q(revision__in=[*announced, *current.only("pk")]), Q(key__in=keys) if keys else Q())
+    begun = {revision.document_id: revision.effective for revision in announced if not revision.scheduled}
+    bases = reader.revisions().filter(document__any=documents - begun.keys())
+    for day in set(begun.values()):
+        same_day = [document for document in begun if begun[document] == day]
+        bases |= reader.history().in_force(day - timedelta(1)).filter(document__any=same_day)
+    base = set(bases.values_list("pk", flat=True))
+    wordings = Q(revision__any=base | {revision.pk for revision in announced})
+    found = Section.objects.filter(wordings, Q(key__in=keys) if keys else Q())
     sections: dict[int, dict[str, Section]] = defaultdict(dict)
     chains: dict[int, list[Revision | None]] = {document: [None] for document in documents}
     for section in found.select_related("revision__document").defer("terms", "revision__text").order_by("position"):
         sections[section.revision_id][section.key] = section
-        if not section.revision.scheduled:
+        if section.revision_id in base:
             chains[section.revision.document_id] = [section.revision]
     for revision in sorted(announced, key=lambda revision: revision.effective):
         chains[revision.document_id].append(revision)

@@ -43,8 +43,11 @@ def _changes(coming: Coming) -> list[tuple[str, list[Passage]]]:
     """Each side of each change, with the words that say when it holds."""
     found = []
     for amendment, old, new in coming.shown:
-        before = _("Before %s") if amendment.new else _("To be removed on %s")
-        sides = (before, old), (_("From %s (not yet in force)"), new)
+        if amendment.revision.scheduled:
+            before = _("Before %s") if amendment.new else _("To be removed on %s")
+            sides = (before, old), (_("From %s (not yet in force)"), new)
+        else:
+            sides = (_("Before %s"), old), (_("From %s"), new)
         found += [(when % date_format(amendment.day), shown) for when, shown in sides if shown]
     return found
 

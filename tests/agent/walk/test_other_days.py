@@ -103,6 +103,18 @@ def test_an_answer_says_that_its_article_will_change(company, model):
         ("Are there any upcoming changes to the rules?", "20 27 2,500 3,100"),
         ("What will change from 1 April?", "20 27 2,500 3,100"),
         ("四月一日からの変更は？", "20 27 2,500 3,100"),
+        ("4月からの変更を教えて", "20 27 2,500 3,100"),
+        ("4月の改定について教えてください", "20 27 2,500 3,100"),
+        ("4月1日から変わることを教えて", "20 27 2,500 3,100"),
+        ("春から何が変わりますか", "20 27 2,500 3,100"),
+        ("新年度に見直されるものをざっくり知りたい", "20 27 2,500 3,100"),
+        ("今度の改正のポイントは？", "20 27 2,500 3,100"),
+        ("Does anything change in April?", "20 27 2,500 3,100"),
+        ("Give me a quick rundown of the April updates", "20 27 2,500 3,100"),
+        ("4月の日当の改定について教えて", "2,500 3,100"),
+        ("4月に引っ越します。住所変更の手続きは？", ""),
+        ("How do I change my bank account?", ""),
+        ("May I change desks?", ""),
         ("旅費規程の改定内容を教えて", "2,500 3,100"),
         ("住所変更は？", ""),
         ("日当は変わりますか", "2,500 3,100"),
@@ -122,6 +134,45 @@ def test_what_is_changing(company, question, figures):
     assert [figure for figure, text in words.items() if text in answer] == figures.split()
     for part in answer.split("\n\n**"):
         assert (f"From {DAY} (not yet in force)" in part) == ("27 days" in part or "3,100" in part)
+
+
+@pytest.mark.parametrize("question", ["4月から何が変わりますか", "最近何が変わりましたか", "What changed in April?"])
+def test_an_announced_change_is_told_as_past_for_a_while(company, question):
+    announce(schedule(company.rules, "leave", NEW_LEAVE), schedule(company.secrets, "parking", PARKING))
+    schedule(company.rules, "travel", NEW_TRAVEL)
+    schedule(company.rules, "leave", LEAVE.replace("20 days", "33 days"), APRIL.replace(month=10))
+    for days in (0, 60):
+        with on(APRIL + timedelta(days)):
+            walk = ask(company.employee, question, origin=Origin.PORTAL)
+            old, new = walk.answer.split("\n\n**")
+            assert f"Before {DAY}:" in old and "20 days" in old
+            assert f"From {DAY}:" in new and "27 days" in new
+            assert not view(company.employee, walk).warnings
+            for source in turns(company.employee, [walk])[0].sources:
+                assert Desk(company.employee).get(source["url"]).status == 200
+            assert "20 days" not in ask(company.employee, f"{DAYS} In April.").answer
+    with on(APRIL + timedelta(61)):
+        assert "20 days" not in ask(company.employee, question).answer
+
+
+def test_a_past_change_and_a_coming_one_to_the_same_article(company, model):
+    later = schedule(company.rules, "leave", LEAVE.replace("20 days", "33 days"), APRIL.replace(month=10))
+    announce(schedule(company.rules, "leave", NEW_LEAVE), later)
+    with on(APRIL):
+        ask(company.employee, "What changed in April?")
+        ask(company.employee, "What changes in October?")
+    april, october = (seen(each).partition("<announced>")[2] for each in (model.requests[0], model.requests[-1]))
+    assert f"From {APRIL} (the change is in force):" in april
+    assert [days in april for days in ("20 days", "27 days", "33 days")] == [True, True, False]
+    assert [days in october for days in ("20 days", "27 days", "33 days")] == [False, True, True]
+
+
+def test_the_model_is_told_which_rows_of_a_table_differ(company, model):
+    table = "# Fees\n\n| Grade | Yen |\n|---|---|\n" + "".join(f"| G{n} | {n}00 |\n" for n in range(1, 30))
+    write(company.rules, "fees", table)
+    announce(schedule(company.rules, "fees", table.replace("1700", "1750")))
+    ask(company.employee, "What is changing?")
+    assert "| G17 | 1750 |)" in seen(model.requests[0]).partition("1 in all:")[2]
 
 
 def test_added_and_removed_articles_and_the_month_asked_about(company):
