@@ -145,27 +145,28 @@ class Dating:
             self._take_stated(stated)
 
     def _dated_alike(self, stated: Stated) -> list[Revision]:
-        """The present and coming wordings that state the same day."""
+        """The present and coming wordings that state the same days."""
         if self.current and (own := stated_date(self.current.text)) and stated.day < min(own.day, self.today):
             return []  # It is an old wording, not a correction.
         others = [each for each in self.live if each == self.current or each.effective > self.today]
-        alike = [each for each in others if (own := stated_date(each.text)) and own.day == stated.day]
+        alike = [each for each in others if (own := stated_date(each.text)) and own.days == stated.days]
         return sorted(alike, key=lambda each: each.effective)
 
     def _take_stated(self, stated: Stated) -> None:
-        days = sorted({stated.day, *stated.others})
+        days = stated.days
         if stated.others and days[-1] > self.today:
             raise Question(
-                _("It gives more than one day (%(days)s): “%(words)s” Choose the day from which this file answers.")
+                _("Its date is not certain (%(days)s): “%(words)s” Choose the day from which it answers.")
                 % {"days": ", ".join(map(str, days)), "words": stated.quote},
-                {_("From %s") % day: Choices(effective=str(day)) for day in days},
+                {_("From %s") % day: Choices(effective=str(day)) for day in days if day > self.today}
+                | {_("From today"): Choices(effective=str(self.today))},
             )
-        if stated.others:
+        if len(days) > 1:
             self.notes.append(_("Some articles took effect on other days. All have been in force since %s.") % days[-1])
         self.day, self.quote = days[-1], stated.quote
         if self.current and self.current.state == State.PUBLISHED and self.day < self.current.effective:
             before = stated_date(self.current.text)
-            if not self.wording.imported or (before and before.day < stated.day):
+            if not self.wording.imported or (before and before.days[-1] < days[-1]):
                 self.notes.append(_("It states %s, but follows a later wording, so it starts today.") % self.day)
                 self.day, self.quote = None, ""
 

@@ -85,7 +85,8 @@ def correct_dates(history, given, today):
         head, days = run[0], run[0].states
         undated = head.effective == timezone.localdate(head.created) and head.effective not in given
         # Where only some articles have yet to start, nobody can tell from which day the file should answer.
-        head.right_day = None if not (undated and days) or min(days) <= today < max(days) else max(days)
+        doubtful = days and today < max(days) and (min(days) <= today or days[0] in days[1:])
+        head.right_day = max(days) if undated and days and not doubtful else None
         if head.right_day and head.right_day > today:
             head.right_day = min(days)
 

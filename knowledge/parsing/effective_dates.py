@@ -108,9 +108,12 @@ _CLOSING = re.compile(
 class Stated:
     day: date  # The latest day that the document states for itself as a whole.
     quote: str  # The words that state it, on one line.
-    others: tuple[
-        date, ...
-    ] = ()  # Days of particular articles or cases, or a second reading. `day` itself if in doubt.
+    # Days of particular articles or cases, or a second reading. It holds `day` itself if that is in doubt.
+    others: tuple[date, ...] = ()
+
+    @property
+    def days(self) -> list[date]:
+        return sorted({self.day, *self.others})
 
 
 @dataclass(frozen=True)

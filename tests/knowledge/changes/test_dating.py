@@ -147,6 +147,13 @@ def test_different_days_for_different_articles_are_asked_about(run):
     assert report["documents"][0]["effective"] == "2018-10-01"
 
 
+def test_a_coming_day_added_to_an_old_supplement_is_asked_about(run):
+    run({"t.md": travel("9,000", OLD)})
+    [report] = run({"t.md": travel("12,000", OLD).rstrip() + "ただし、第2条の規定は、2098年4月1日から施行する。"})
+    assert [option["label"] for option in report["options"]][:2] == ["From 2098-04-01", "From today"]
+    assert amount_on(day(0)) == ["9,000"]
+
+
 def test_a_notice_stops_answering_after_its_last_day(run):
     run({"n.md": "# Closure\n\nThe canteen is shut."}, "--readers", "Staff", "--ends", str(day(3)))
     write(None, "n", "# Closure\n\nThe canteen is closed.")
