@@ -45,7 +45,7 @@ PAGES = {
         /admin/knowledge/document/{document}/revisions/1/restore/
         /admin/knowledge/changeset/ /admin/knowledge/changeset/{change_set}/ /admin/knowledge/reviewitem/
         /admin/knowledge/changeset/{change_set}/announce/ /admin/knowledge/changeset/announcements/
-        /admin/knowledge/document/{document}/revisions/2/word/ /admin/knowledge/document/{document}/erase/
+        /admin/knowledge/document/{document}/revisions/2/word/?old=1 /admin/knowledge/document/{document}/erase/
         /admin/knowledge/upload/ /admin/knowledge/upload/add/ /admin/knowledge/upload/{upload}/
         /admin/knowledge/upload/{upload}/files/0/ /admin/knowledge/node/ /admin/knowledge/node/{node}/
         /admin/knowledge/node/queue/ /admin/knowledge/node/queue/{top}/ /admin/agent/savedquestion/ /admin/auth/user/

@@ -79,7 +79,17 @@ def new_world():
             scratch(),
         ):
             with connection.cursor() as cursor:
-                for table in ("folder", "document", "revision", "section", "node", "changeset", "change"):
+                for table in (
+                    "folder",
+                    "document",
+                    "revision",
+                    "section",
+                    "node",
+                    "changeset",
+                    "change",
+                    "mention",
+                    "reviewitem",
+                ):
                     cursor.execute(f"ALTER TABLE knowledge_{table} ALTER id RESTART WITH {FIRST_KEY}")
                 for table in ("user", "group"):
                     cursor.execute(f"ALTER TABLE auth_{table} ALTER id RESTART WITH {FIRST_KEY}")
