@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from knowledge.database import fetch
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Change, ChangeSet, Document, Folder, Grant, Level, Revision, Section
+from knowledge.models.changes import ChangeSets
 from knowledge.models.documents import Revisions, State
 from knowledge.models.folders import Folders
 from knowledge.models.outlook import Outlook
@@ -53,7 +54,7 @@ def editable_documents(user: User) -> QuerySet[Document]:
     return Document.objects.filter(folder__any=folder_ids(user, Level.EDIT))
 
 
-def change_sets_for(user: User) -> QuerySet[ChangeSet]:
+def change_sets_for(user: User) -> ChangeSets:
     """The user's own, and those with a change that they may see."""
     return ChangeSet.objects.filter(Q(user=user) | Q(pk__in=changes_for(user).values("change_set")))
 
@@ -68,7 +69,7 @@ def changes_for(user: User) -> QuerySet[Change]:
 
 def changes_to_try(user: User, change_set: ChangeSet) -> QuerySet[Change]:
     """The user's part of an open change set, as long as it is still this version."""
-    same = ChangeSet.objects.filter(pk=change_set.pk, version=change_set.version).exclude(state=ChangeSet.State.APPLIED)
+    same = ChangeSet.objects.filter(pk=change_set.pk, version=change_set.version).open()
     theirs = Q(document__folder__any=folder_ids(user, Level.EDIT)) | Q(change_set__user=user)
     return changes_for(user).filter(theirs, change_set__in=same)
 

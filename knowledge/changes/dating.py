@@ -66,6 +66,7 @@ class Dating:
     replaces: Revision | None = None
     same: Revision | None = None  # The wording that it repeats, so that there is nothing to publish.
     notes: list[str] = field(default_factory=list)
+    _read: dict[Revision, Stated | None] = field(default_factory=dict)  # The dates in the other wordings' texts.
 
     def settle(self) -> None:
         self.today = timezone.localdate()
@@ -81,12 +82,10 @@ class Dating:
         if others := [each for each in self.scheduled if each.effective == day and each != self.replaces]:
             raise Refused(_("Revision %d is scheduled for that day. Edit or cancel it first.") % others[0].number)
         self.base = latest_on(day, (each for each in self.live if each != self.replaces))
-        standing = self.replaces if self.replaces and self.replaces.effective == day else None
-        self._choose_end(day, self.replaces or self.base)
-        if not (standing or self.replaces):
-            standing = self.base
-        if standing and (standing.digest, standing.ends) == (self.wording.digest, self.ends):
-            self.same = standing
+        self._choose_end(day, before := self.replaces or self.base)
+        moves = self.replaces and self.replaces.effective != day
+        if before and not moves and (before.digest, before.ends) == (self.wording.digest, self.ends):
+            self.same = before
             return
         if self.wording.imported:
             self._check_file(day)
@@ -95,6 +94,11 @@ class Dating:
     @cached_property
     def stated(self) -> Stated | None:
         return stated_date(self.wording.text)
+
+    def _stated_in(self, revision: Revision) -> Stated | None:
+        if revision not in self._read:
+            self._read[revision] = stated_date(revision.text)
+        return self._read[revision]
 
     def _repeated_file(self) -> Revision | None:
         """The same file again must neither undo a later wording nor move a scheduled one."""
@@ -146,10 +150,10 @@ class Dating:
 
     def _dated_alike(self, stated: Stated) -> list[Revision]:
         """The present and coming wordings that state the same days."""
-        if self.current and (own := stated_date(self.current.text)) and stated.day < min(own.day, self.today):
+        if self.current and (own := self._stated_in(self.current)) and stated.day < min(own.day, self.today):
             return []  # It is an old wording, not a correction.
         others = [each for each in self.live if each == self.current or each.effective > self.today]
-        alike = [each for each in others if (own := stated_date(each.text)) and own.days == stated.days]
+        alike = [each for each in others if (own := self._stated_in(each)) and own.days == stated.days]
         return sorted(alike, key=lambda each: each.effective)
 
     def _take_stated(self, stated: Stated) -> None:
@@ -165,7 +169,7 @@ class Dating:
             self.notes.append(_("Some articles took effect on other days. All have been in force since %s.") % days[-1])
         self.day, self.quote = days[-1], stated.quote
         if self.current and self.current.state == State.PUBLISHED and self.day < self.current.effective:
-            before = stated_date(self.current.text)
+            before = self._stated_in(self.current)
             if not self.wording.imported or (before and before.days[-1] < days[-1]):
                 self.notes.append(_("It states %s, but follows a later wording, so it starts today.") % self.day)
                 self.day, self.quote = None, ""
@@ -183,7 +187,7 @@ class Dating:
         return before if before and before.effective == day else None
 
     def _differs_only_in_dates(self, revision: Revision) -> bool:
-        if not self.stated or not (own := stated_date(revision.text)) or own.day == self.stated.day:
+        if not self.stated or not (own := self._stated_in(revision)) or own.day == self.stated.day:
             return False
         return revision.title == self.wording.title and without_dates(revision.text) == without_dates(self.wording.text)
 

@@ -47,7 +47,7 @@ def start(user: User | None, reason: str = "", reference: str = "") -> ChangeSet
 def altering(user: User | None, change_set: ChangeSet) -> Iterator[None]:
     """Only its author alters a change set. That takes it back from its approvers, and voids their approvals."""
     with transaction.atomic():
-        own = ChangeSet.objects.filter(pk=change_set.pk, user=user).exclude(state=ChangeSet.State.APPLIED)
+        own = ChangeSet.objects.filter(pk=change_set.pk, user=user).open()
         if not own.update(version=F("version") + 1, state=ChangeSet.State.DRAFT):
             raise NotFound(_("That change set has been published or discarded, or is somebody else's."))
         change_set.refresh_from_db()

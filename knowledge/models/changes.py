@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -5,6 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.models.documents import Document, Revision
 from knowledge.models.folders import Folder
+
+
+class ChangeSets(models.QuerySet["ChangeSet"]):
+    def open(self) -> Self:
+        return self.exclude(state=ChangeSet.State.APPLIED)
 
 
 class ChangeSet(models.Model):
@@ -24,6 +31,8 @@ class ChangeSet(models.Model):
     version = models.PositiveIntegerField(default=0)  # Rises with each alteration. A decision names the one it saw.
     created = models.DateTimeField(_("started"), auto_now_add=True)
     applied = models.DateTimeField(null=True, blank=True)
+
+    objects = ChangeSets.as_manager()
 
     class Meta:
         verbose_name = _("change set")

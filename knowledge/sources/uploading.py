@@ -219,7 +219,7 @@ def _abandon(upload: Upload, state: str) -> None:
     """Take its changes out of their set, which goes too if it has nothing else."""
     with write_transaction(upload.user):
         upload.end(state)
-        if change_set := ChangeSet.objects.filter(uploads=upload).exclude(state=ChangeSet.State.APPLIED).first():
+        if change_set := ChangeSet.objects.filter(uploads=upload).open().first():
             with planning.altering(upload.user, change_set):
                 planning.remove(change_set.changes.filter(upload=upload))
             if not change_set.changes.exists() and change_set.uploads.count() == 1:

@@ -63,7 +63,7 @@ def _alerts(user: User) -> Iterator[Alert]:
     previewed = uploads.filter(state=Upload.State.PREVIEWED).exclude(change_set__state=ChangeSet.State.SUBMITTED)
     own = ChangeSet.objects.filter(user=user)
     late = change_sets_for(user).filter(changes__effective__range=(TruncDate("created"), timezone.localdate() + WEEK))
-    late = late.exclude(state=ChangeSet.State.APPLIED).distinct()
+    late = late.open().distinct()
     yield Alert(late.count(), _("Unpublished change sets whose day is near or past"), "error", to_changes)
     yield Alert(len(waiting_for(user)), _("Change sets waiting for your approval"), "warning", to_changes)
     yield Alert(

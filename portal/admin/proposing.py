@@ -48,7 +48,7 @@ class ChangeSetField(forms.ModelChoiceField[ChangeSet]):
 
 def offer_change_sets(request: SignedIn, form: forms.BaseForm) -> None:
     """Let the form add to one of the user's open change sets, if they have any."""
-    own = ChangeSet.objects.filter(user=request.user).exclude(state=ChangeSet.State.APPLIED).order_by("-pk")
+    own = ChangeSet.objects.filter(user=request.user).open().order_by("-pk")
     if own.exists() or form.data.get("change_set"):
         form.fields["change_set"] = ChangeSetField(
             own,

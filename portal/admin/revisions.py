@@ -65,9 +65,7 @@ def detail(request: SignedIn, pk: int, number: int | None = None) -> HttpRespons
         page=page,
         crumbs=EditableFolders(request.user).paths.get(document.folder_id),
         managed=document.folder_id in folder_ids(request.user, Level.MANAGE),
-        open_sets=ChangeSet.objects.filter(changes__document=document)
-        .exclude(state=ChangeSet.State.APPLIED)
-        .distinct(),
+        open_sets=ChangeSet.objects.filter(changes__document=document).open().distinct(),
     )
 
 

@@ -21,6 +21,7 @@ from agent.audit.chain import storable_text
 from knowledge.access import changes_for, editable_documents, folder_ids, grants_on
 from knowledge.changes import checks
 from knowledge.changes.questions import choices_in, day_in
+from knowledge.changes.reports import Report
 from knowledge.errors import NotFound, Refused
 from knowledge.models import Change, Level
 from knowledge.models.folders import with_setting
@@ -125,19 +126,8 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     change_set = upload.change_set if upload.state == Upload.State.PREVIEWED else None
     changes = checks.load(change_set.changes.all()) if change_set else []
     visible = set(changes_for(request.user).filter(upload=upload).values_list("pk", flat=True))
-    rows: list[dict[str, Any]] = [
-        {
-            **report,
-            "index": index,
-            "day": day_in(report["documents"][0].get("effective")) if report["documents"] else None,
-            "label": STATUSES["question" if "options" in report else report["status"]][
-                upload.state != Upload.State.DONE and (upload.preview or bool(change_set))
-            ],
-            "tone": STATUSES["question" if "options" in report else report["status"]][2],
-            "sections": sum(len(document["sections"]) for document in report["documents"]),
-        }
-        for index, report in enumerate(uploading.reports(request.user, upload))
-    ]
+    previewed = upload.state != Upload.State.DONE and (upload.preview or bool(change_set))
+    rows = [_row(index, report, previewed) for index, report in enumerate(uploading.reports(request.user, upload))]
     return render(
         request,
         "uploads/detail",
@@ -156,6 +146,18 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
         unread=not grants_on([upload.folder_id])[upload.folder_id],
         managed=upload.folder_id in folder_ids(request.user, Level.MANAGE),
     )
+
+
+def _row(index: int, report: Report, previewed: bool) -> dict[str, Any]:
+    done, planned, tone = STATUSES["question" if "options" in report else report["status"]]
+    return {
+        **report,
+        "index": index,
+        "day": day_in(report["documents"][0].get("effective")) if report["documents"] else None,
+        "label": planned if previewed else done,
+        "tone": tone,
+        "sections": sum(len(document["sections"]) for document in report["documents"]),
+    }
 
 
 def _decide(request: SignedIn, upload: Upload) -> None:
@@ -178,12 +180,8 @@ def file(request: SignedIn, pk: int, index: int) -> HttpResponse:
     reports = uploading.reports(request.user, upload)
     if index >= len(reports):
         raise NotFound
-    if (
-        changes := changes_for(request.user)
-        .filter(upload=upload, file=index)
-        .order_by("pk")
-        .values_list("pk", flat=True)
-    ):
+    changes = changes_for(request.user).filter(upload=upload, file=index).order_by("pk").values_list("pk", flat=True)
+    if changes:
         page = paged(request, changes, DOCUMENTS)
         shown = previews(request.user, Change.objects.filter(pk__any=page))
         return render(request, "uploads/file", reports[index]["path"], upload=upload, page=page, previews=shown)
